@@ -1,0 +1,1 @@
+"""Backends: each turns labelled citations into a model that scores labels."""

@@ -1,0 +1,1 @@
+"""Labelled tables, the benchmarks, splits and k-shot sampling."""

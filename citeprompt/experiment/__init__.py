@@ -1,0 +1,1 @@
+"""Runs over seeds, their metrics, and comparisons between them."""

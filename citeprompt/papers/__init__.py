@@ -1,0 +1,1 @@
+"""Readers that turn each paper format into one `Paper`."""

@@ -1,0 +1,1 @@
+"""Label words: their files, their expansion from anchors, and their refinement."""
