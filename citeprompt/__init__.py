@@ -9,7 +9,7 @@ _HOMES = {
     "CitePromptClassifier": "experiment.estimator",
     "Citation": "citation",
     "InputError": "errors",
-    "build_verbalizer": "verbalizer.build",
+    "build_verbalizer": "experiment.build_verbalizer",
     "classify": "inference.classify",
     "compare": "experiment.compare",
     "distill": "distillation.distill",

@@ -14,6 +14,7 @@ from citeprompt.progress import log
 # Each module has SUMMARY, `add_arguments(parser)` and `main(arguments) -> int`, and imports
 # anything heavy inside `main`.
 COMMANDS = (
+    "build-verbalizer",
     "run",
 )
 
