@@ -1,0 +1,1 @@
+"""One module a table format. Each has `rows(path)`, which yields every row with its line."""
