@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 BLANK = "–"
+FEW_LABELS = 8  # up to so many, each label can have a column or a colour of its own
 
 
 class Best(str):
@@ -54,9 +55,9 @@ def scored_on(metrics: Mapping[str, Any]) -> str:
 
 def label_table(metrics: Mapping[str, Any]) -> Table:
     seeds = len(metrics["seeds"])
+    scores = ("precision", "recall", "f1")
     rows = [
-        [name, *(spread(it[key], seeds) for key in ("precision", "recall", "f1"))]
-        + [f"{it['support']:,}"]
+        [name, *(spread(it[key], seeds) for key in scores), f"{it['support']:,}"]
         for name, it in metrics["labels"].items()
     ]
     note = f"In percent, as mean ± standard deviation of {seeds} seeds." if seeds > 1 else ""

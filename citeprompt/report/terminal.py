@@ -1,10 +1,25 @@
 """Results as a terminal shows them, on standard output."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from citeprompt.report.tables import Best, Table, label_table, spread
+from citeprompt.report.comparison import Ranking
+from citeprompt.report.overview import Overview, overview_of
+from citeprompt.report.tables import (
+    BLANK,
+    FEW_LABELS,
+    Best,
+    Table,
+    counted,
+    label_table,
+    percent,
+    spread,
+)
+from citeprompt.scheme import Scheme
+
+MAX_SENTENCES = 20
+MAX_WORKS = 5  # for each intent
 
 # A user's text must not move the cursor or send the terminal commands.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
@@ -21,6 +36,55 @@ def print_scores(metrics: Mapping[str, Any]) -> None:
         f"{name} {spread(metrics[key], len(metrics['seeds']))}" for key, name in names.items()
     )
     show(label_table(metrics), Best(", ".join(scores)))
+
+
+def print_rankings(rankings: Iterable[Ranking]) -> None:
+    """The tables of `compare`."""
+    show(*(table for ranking in rankings for table in ranking.tables()))
+
+
+def print_summary(rows: Iterable[Mapping[str, Any]], scheme: Scheme | None) -> None:
+    """A summary of citation rows. Without a scheme, they are taken to have no intents."""
+    show(*_summary(overview_of(rows, scheme)))
+
+
+def _summary(overview: Overview) -> Iterator[Table | str]:
+    if not overview.rows:
+        yield "No citations found."
+        return
+    few = overview.rows <= MAX_SENTENCES
+    if overview.rows > 1:
+        yield Best(overview.headline)
+    if overview.classified and not few:
+        yield overview.intent_table()
+    if overview.by_section and not few and len(overview.labels) <= FEW_LABELS:
+        yield overview.table("Section", overview.by_section)
+    if few or not (overview.references or overview.most_cited):
+        yield _sentence_table(overview)
+    elif overview.references:
+        uses = [[it.name, overview.describe(it.intents)] for it in overview.references.values()]
+        yield Table("", ["Reference", "Citations"], uses, words=2)
+    else:
+        for intent, works in overview.most_cited.items():
+            cells = [[it.name, f"{it.papers:,}", f"{it.citations:,}"] for it in works[:MAX_WORKS]]
+            caption = f"Most cited: {intent}" if overview.classified else "Most cited"
+            yield Table(caption, ["Work", "Papers", "Citations"], cells)
+        if overview.works_note:
+            yield overview.works_note
+
+
+def _sentence_table(overview: Overview) -> Table:
+    shown = overview.mentions[:MAX_SENTENCES]
+    columns = {}
+    if overview.classified:
+        columns["Intent"] = [it.intent or BLANK for it in shown]
+        columns["Confidence"] = [f"{percent(it.confidence)}%" if it.intent else "" for it in shown]
+    if overview.rows > 1 and any(it.reference for it in shown):
+        columns["Reference"] = [it.reference or "" for it in shown]
+    columns["Sentence"] = [it.text for it in shown]
+    rest = overview.rows - len(shown)
+    note = f"{counted(rest, 'more row')}: --out FILE writes them all." if rest else ""
+    return Table("", list(columns), list(zip(*columns.values(), strict=True)), note, len(columns))
 
 
 def show(*blocks: Table | str) -> None:
