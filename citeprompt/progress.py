@@ -23,3 +23,9 @@ def progress(description: str, total: float | None = None, unit: str = "row") ->
         smoothing=0,
         leave=False,
     )
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

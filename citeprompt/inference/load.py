@@ -14,7 +14,7 @@ DEFAULT_MODEL = "scicite"
 # Each of these modules has `load(folder) -> Scorer`. Only the one that is needed is imported.
 LOADERS = {
     "onnx": "citeprompt.inference.exported",
-    "prompt": "citeprompt.backends.prompt_scorer",
+    "prompt": "citeprompt.backends.readout",
 }
 
 
