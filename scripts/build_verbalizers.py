@@ -97,13 +97,14 @@ def main() -> None:
     shipped, verbalizers = arguments.out / "citeprompt" / "shipped", arguments.out / "verbalizers"
 
     papers = open_papers(arguments.corpus)
-    embeddings = train_embeddings(sample_sections(papers))
+    sample = sample_sections(papers)
+    embeddings = train_embeddings(sample)
     save_embeddings(embeddings, shipped / EMBEDDINGS_FILE)
     for name, scheme in built_in_schemes().items():
         save_label_words(expand(scheme, embeddings), verbalizers / f"{name}.json")
     write_text(verbalizers / "CREDITS.md", credits(papers))
     write_text(shipped / SUPPORT_FILE, support_lines(papers))
-    print(f"{len(papers):,} papers; words a section: {embeddings.section_words}")
+    print(f"{len(papers):,} papers; words a section: {sample.sizes}")
 
 
 if __name__ == "__main__":

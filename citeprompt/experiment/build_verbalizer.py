@@ -4,24 +4,18 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
-from citeprompt import __version__
 from citeprompt.citation import Citation
 from citeprompt.errors import InputError
-from citeprompt.files import PathName, as_paths, fingerprint, protect_inputs, stamp
+from citeprompt.files import PathName, as_paths, protect_inputs
 from citeprompt.progress import log
 from citeprompt.scheme import Scheme, load_scheme
-from citeprompt.verbalizer.embeddings import (
-    EMBEDDINGS_FILE,
-    Embeddings,
-    load_embeddings,
-    save_embeddings,
-    shipped_embeddings,
-    train_embeddings,
-)
+from citeprompt.verbalizer.embeddings import Embeddings, shipped_embeddings, train_embeddings
 from citeprompt.verbalizer.expand import NEIGHBOURS, expand
 from citeprompt.verbalizer.label_words import LabelWords, check_ending, save_label_words
 from citeprompt.verbalizer.sample import FIELD, SECTION_WORDS, in_fields, sample_sections
 from citeprompt.verbalizer.support import SUPPORT_SIZE, draw_support, shipped_support
+
+DEFAULT_TEMPLATE = "prefix"
 
 
 def build_verbalizer(
@@ -35,7 +29,7 @@ def build_verbalizer(
     field: str | Sequence[str] | None = None,
     seed: int = 0,
     data: PathName | None = None,
-    template: PathName | None = None,
+    template: PathName = DEFAULT_TEMPLATE,
     frequency: bool = True,
     relevance: bool = True,
 ) -> LabelWords:
@@ -46,9 +40,11 @@ def build_verbalizer(
     """
     paths = as_paths(corpus)
     steps = [step for step, on in (("frequency", frequency), ("relevance", relevance)) if on]
+    if corpus is not None and not paths:
+        raise InputError("corpus is empty. Give it papers, or None for the shipped embeddings.")
     if not paths and (section_words is not None or field):
         raise InputError("--section-words and --field say how to read papers. Add --corpus.")
-    if not encoder and (data or template or not frequency or not relevance):
+    if not encoder and (data or template != DEFAULT_TEMPLATE or not frequency or not relevance):
         raise InputError(
             "--data, --template, --no-frequency and --no-relevance say how to refine the words. "
             "Add --encoder."
@@ -62,8 +58,10 @@ def build_verbalizer(
     if out is not None:
         check_ending(Path(out))
         named = [it for it in (scheme, data, template) if it and not isinstance(it, Scheme)]
-        protect_inputs(Path(out), [*paths, *named])
+        protect_inputs(Path(out), [*paths, *_paper_files(paths), *named])
     labels = scheme if isinstance(scheme, Scheme) else load_scheme(scheme)
+    if encoder and paths:
+        _check_prompt(str(encoder), template)
     support = _support(data, paths, fields, seed) if encoder else []
 
     embeddings = _corpus_embeddings(paths, size, fields, seed) if paths else shipped_embeddings()
@@ -71,7 +69,7 @@ def build_verbalizer(
     if encoder:
         from citeprompt.backends.refinement import refine_label_words
 
-        refined = refine_label_words(words, str(encoder), support, template or "prefix", steps)
+        refined = refine_label_words(words, str(encoder), support, template, steps)
         counts = ", ".join(f"{step} {count:,}" for step, count in refined.dropped.items())
         log.info(f"Words dropped by each step, on {len(support)} sentences: {counts}.")
         words = refined.words
@@ -80,20 +78,30 @@ def build_verbalizer(
     return words
 
 
+def _check_prompt(encoder: str, template: PathName) -> None:
+    """A slip in either name should show before the embeddings train, not after."""
+    from citeprompt.backends.encoder import load_encoder
+    from citeprompt.backends.template import load_templates
+
+    load_templates(template)
+    load_encoder(encoder, masked_lm=True)
+
+
+def _paper_files(paths: list[Path]) -> list[Path]:
+    if not paths:
+        return []
+    from citeprompt.papers.sources import find_sources
+
+    return [source.path for source in find_sources(paths)]
+
+
 def _corpus_embeddings(paths: list[Path], size: int, fields: list[str], seed: int) -> Embeddings:
-    """Trained once for a corpus, so that trying other anchors on it takes a second."""
-    from citeprompt.cache import cached
     from citeprompt.papers.read import read_papers
 
-    def train(folder: Path) -> None:
-        sample = sample_sections(read_papers(paths), size, fields)
-        save_embeddings(train_embeddings(sample, seed), folder / EMBEDDINGS_FILE)
-
-    key = fingerprint(__version__, paths, stamp(paths), size, fields, seed)
-    embeddings = load_embeddings(cached("embeddings", key, train) / EMBEDDINGS_FILE)
-    found = "".join(f"\n  {name:<14}{n:>9,}" for name, n in embeddings.section_words.items())
+    sample = sample_sections(read_papers(paths), size, fields)
+    found = "".join(f"\n  {name:<14}{count:>9,}" for name, count in sample.sizes.items())
     log.info(f"Words found for each section, of {size:,} sought:{found}")
-    return embeddings
+    return train_embeddings(sample, seed)
 
 
 def _support(

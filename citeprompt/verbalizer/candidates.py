@@ -10,6 +10,7 @@ from citeprompt.verbalizer.sample import Excerpt, tokens
 MIN_PAPERS = 4  # a misprint or a glued word seldom recurs in another paper
 # Three letters or more with nothing but punctuation around them: no formula, address or compound.
 _WORD = re.compile(r"""[("'“‘]?([^\W\d_]{3,24})[)"'”’.,;:?!]{0,3}""")
+_GLUED = re.compile(r"(?:th(?:e|is|at)|which)(.{3,})|(.{2,})(?:th(?:e|is|at|ese)|which)")
 # What many papers write as if it were a word.
 _NOT_WORDS = re.compile(
     r"etal|ibid|refs?|figs?|eqn?s?|resp|viz|iff|wrt|approx|avg|dev|std|sec|min|hrs?|rpm|doi|url|"
@@ -45,7 +46,19 @@ def candidates(excerpts: Mapping[str, list[Excerpt]]) -> dict[str, set[str]]:
                         whole[word.lower()] += 1
     read = len({paper for texts in excerpts.values() for paper, _ in texts})
     needed = min(MIN_PAPERS, 1 + round(read**0.5 / 4))
-    # Names and acronyms are mostly in capitals, and prefixes such as "multi" mostly hyphenated.
-    real = {w for w, seen in papers.items() if len(seen) >= needed and 2 * whole[w] >= anyhow[w]}
-    real = {word for word in real - STOPWORDS if not _NOT_WORDS.fullmatch(word)}
+    real = {
+        word
+        for word in papers.keys() - STOPWORDS
+        if len(papers[word]) >= needed
+        # Names and acronyms are mostly in capitals, and prefixes mostly hyphenated.
+        and whole[word] >= max(2, anyhow[word] / 2)
+        and not _NOT_WORDS.fullmatch(word)
+        and not _is_glued(word, anyhow)
+    }
     return {section: words & real for section, words in found.items()}
+
+
+def _is_glued(word: str, counts: Counter[str]) -> bool:
+    """Whether it is a commoner word that lost the space between it and "the" or the like."""
+    match = _GLUED.fullmatch(word)
+    return match is not None and counts[match[1] or match[2]] > counts[word]

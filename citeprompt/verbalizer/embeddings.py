@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from citeprompt.errors import InputError
 from citeprompt.files import FORMAT_VERSION, atomic, check_format
-from citeprompt.progress import progress
+from citeprompt.progress import log, progress
 from citeprompt.sections import SECTIONS
 from citeprompt.shipped import shipped
 from citeprompt.verbalizer.candidates import candidates
@@ -20,7 +20,8 @@ EMBEDDINGS_FILE = "embeddings.npz"
 DIMENSIONS = 100
 VOCABULARY = 20_000  # the commonest words keep their vectors; these make a file of 4 MB
 TRAINING_WORDS = 24_000_000  # over all epochs, so that less text gets more passes
-MAX_EPOCHS = 20
+MAX_EPOCHS = 100
+AMPLE_WORDS = 500_000  # less text than this gives rough neighbours
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,6 @@ class Embeddings:
     words: list[str]  # commonest first
     vectors: NDArray[np.float16]  # one unit vector a word
     candidates: NDArray[np.bool_]  # [section, word]: the section offers it as a label word
-    section_words: dict[str, int]  # how many words of each section were sampled
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -60,8 +60,7 @@ def train_embeddings(sample: Sample, seed: int = 0) -> Embeddings:
         )
     words, vectors = _word2vec(sample.paragraphs, seed)
     mask = np.array([[word in offered[section] for word in words] for section in SECTIONS])
-    sizes = {name: sum(len(text) for _, text in it) for name, it in sample.excerpts.items()}
-    return Embeddings(words, vectors.astype(np.float16), mask, sizes)
+    return Embeddings(words, vectors.astype(np.float16), mask)
 
 
 def _word2vec(paragraphs: Sequence[list[str]], seed: int) -> tuple[list[str], NDArray[np.float64]]:
@@ -69,12 +68,17 @@ def _word2vec(paragraphs: Sequence[list[str]], seed: int) -> tuple[list[str], ND
     from gensim.models.callbacks import CallbackAny2Vec
 
     size = sum(map(len, paragraphs))
+    if size < AMPLE_WORDS:
+        log.warning(
+            f"The corpus gave only {size:,} words, so the neighbours are rough. Give more papers, "
+            "or leave out --corpus to use the shipped embeddings."
+        )
     epochs = min(MAX_EPOCHS, round(TRAINING_WORDS / size))
     model = Word2Vec(
         vector_size=DIMENSIONS,
         window=3,
         alpha=0.05,
-        sample=1e-4,
+        sample=max(1e-4, 100 / (size + 1000)),  # little text can spare few common words
         min_count=min(5, 1 + size // 50_000),
         seed=seed,
         workers=1,  # several threads would race, and give other vectors each time
@@ -101,7 +105,6 @@ def save_embeddings(embeddings: Embeddings, path: Path) -> None:
             words=np.array(" ".join(embeddings.words).encode()),
             vectors=embeddings.vectors,
             candidates=embeddings.candidates,
-            section_words=[embeddings.section_words[section] for section in SECTIONS],
         )
 
 
@@ -109,10 +112,7 @@ def load_embeddings(path: Path) -> Embeddings:
     with np.load(path, allow_pickle=False) as stored:
         check_format({"format_version": stored["format_version"].item()}, "embedding file", path)
         return Embeddings(
-            stored["words"].item().decode().split(),
-            stored["vectors"],
-            stored["candidates"],
-            dict(zip(SECTIONS, stored["section_words"].tolist(), strict=True)),
+            stored["words"].item().decode().split(), stored["vectors"], stored["candidates"]
         )
 
 

@@ -29,7 +29,8 @@ def _expand(label: Label, embeddings: Embeddings, neighbours: int) -> list[str]:
         if (vector := embeddings.vector(anchor)) is None:
             near = get_close_matches(anchor.lower(), embeddings.words, cutoff=0.75)
             log.warning(
-                f"The corpus lacks {anchor!r}, an anchor of {label.name}, so it stands alone."
+                f"The corpus seldom or never has {anchor!r}, an anchor of {label.name}, "
+                "so it is kept without neighbours."
                 + (f" Near spellings: {', '.join(near)}." if near else "")
             )
             continue
@@ -39,7 +40,8 @@ def _expand(label: Label, embeddings: Embeddings, neighbours: int) -> list[str]:
             found.pop(anchor.lower(), None)
             for word in list(found)[:neighbours]:
                 cosines[word] = max(found[word], cosines.get(word, -1))
-    return [*label.words, *sorted(cosines.keys() - anchors, key=lambda w: (-cosines[w], w))]
+    nearest = sorted(cosines.keys() - anchors, key=lambda word: (-cosines[word], word))
+    return [*dict.fromkeys(label.words), *nearest]
 
 
 def _sections(label: Label, embeddings: Embeddings) -> tuple[str, ...]:

@@ -15,6 +15,8 @@ LabelWords = dict[str, list[str]]  # in the scheme's order; a label's first word
 MAX_WORDS = 20_000  # a label
 MAX_WORD_LENGTH = 100
 _SEPARATOR = re.compile(r"[,;\t]")
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
+_Row = tuple[list[str], int]  # a line's words, and its number
 _Entry = tuple[str, list[str], int | None]  # a label as it is spelt, its words, and its line
 
 
@@ -25,7 +27,7 @@ def load_label_words(name: PathName, scheme: Scheme) -> LabelWords:
     if path.suffix.lower() == ".json" or text.lstrip().startswith(("{", "[")):
         entries = _json_entries(path)
     else:
-        entries = _line_entries(text, scheme, path)
+        entries = _line_entries(_rows(text, scheme), scheme, path)
     found: LabelWords = {}
     for spelling, words, line in entries:
         if (label := scheme.match(spelling)) is None:
@@ -55,7 +57,7 @@ def save_label_words(words: LabelWords, path: PathName) -> None:
         write_json(path, words)
         return
     for word in (word for listed in words.values() for word in listed):
-        if re.search(r"[,;\t\n:\"]", word):
+        if re.search(r'[,;:\t\n"“”]|^[\[{]', word):
             raise InputError(f"a line of words can't hold {word!r}. Write a .json file.", path)
     write_text(path, "".join(",".join(listed) + "\n" for listed in words.values()))
 
@@ -84,17 +86,28 @@ def _json_entries(path: Path) -> list[_Entry]:
     return entries
 
 
-def _line_entries(text: str, scheme: Scheme, path: Path) -> list[_Entry]:
-    """Lines in the scheme's order, unless each begins with a different label."""
+def _rows(text: str, scheme: Scheme) -> list[_Row]:
     rows = []
-    for number, line in enumerate(text.split("\n"), 1):
+    for line, written in enumerate(text.split("\n"), 1):
         # A spreadsheet puts quotes around a cell, and a word processor curls them.
-        cells = _stripped(cell.strip().strip('"“”') for cell in _SEPARATOR.split(line))
-        if cells:
-            rows.append((cells, number))
+        if cells := _stripped(cell.strip().strip('"“”') for cell in _SEPARATOR.split(written)):
+            rows.append((cells, line))
+    above, last = rows[: -len(scheme.labels)], rows[-len(scheme.labels) :]
+    # Only lines that name every label tell a title from the words of one label too many.
+    titled = all(len(cells) == 1 and " " in cells[0] for cells, _ in above)
+    heads = {scheme.match(cells[0].partition(":")[0]) for cells, _ in last}
+    return last if titled and heads == set(scheme.names) else rows
+
+
+def _line_entries(rows: list[_Row], scheme: Scheme, path: Path) -> list[_Entry]:
+    """Lines are in the scheme's order, unless each begins with its label's name."""
     if rows and all(":" in cells[0] for cells, _ in rows):  # "method: technique, procedure"
-        split = [(*cells[0].split(":", 1), cells[1:], line) for cells, line in rows]
-        return [(name.strip(), _stripped([head, *rest]), line) for name, head, rest, line in split]
+        split = [(cells[0].partition(":"), cells[1:], line) for cells, line in rows]
+        return [(it[0].strip(), _stripped([it[2], *rest]), line) for it, rest, line in split]
+    if len(rows) > 1 and _is_header(rows[0][0], scheme) and not scheme.match(rows[1][0][0]):
+        raise InputError(
+            "the labels head columns here. Give each label a line of its own.", path, rows[0][1]
+        )
     if len(rows) != len(scheme.labels):
         raise InputError(
             f"it has {len(rows)} lines of words, and the scheme {scheme.name} has "
@@ -102,10 +115,13 @@ def _line_entries(text: str, scheme: Scheme, path: Path) -> list[_Entry]:
             "in that order, or give the verbalizer's own --scheme.",
             path,
         )
-    named = [scheme.match(cells[0]) for cells, _ in rows]
+    named = [
+        label.name if cells[0] == label.words[0] else scheme.match(cells[0])
+        for label, (cells, _) in zip(scheme.labels, rows, strict=True)
+    ]
     labels = [str(name) for name in named] if set(named) == set(scheme.names) else scheme.names
     for label, name, (cells, line) in zip(labels, named, rows, strict=True):
-        # A label's name may well head another's words, but not while its own line lacks it.
+        # A label's name that heads another's line, and not its own, shows lines out of order.
         if name not in (None, label) and named.count(name) == 1:
             raise InputError(
                 f"this line stands for {label!r} but begins with {cells[0]!r}. Put the lines in "
@@ -114,6 +130,10 @@ def _line_entries(text: str, scheme: Scheme, path: Path) -> list[_Entry]:
                 line,
             )
     return [(label, cells, line) for label, (cells, line) in zip(labels, rows, strict=True)]
+
+
+def _is_header(cells: list[str], scheme: Scheme) -> bool:
+    return len(cells) == len(scheme.names) and set(map(scheme.match, cells)) == set(scheme.names)
 
 
 def _stripped(words: Iterable[str | None]) -> list[str]:
@@ -127,7 +147,7 @@ def _checked(label: str, words: list[str], path: Path, line: int | None) -> list
             f"{label!r} has {len(unique):,} words. Give it 1 to {MAX_WORDS:,}.", path, line
         )
     for word in unique:
-        if len(word) > MAX_WORD_LENGTH or not " ".join(word.split()).isprintable():
+        if len(word) > MAX_WORD_LENGTH or _UNPRINTABLE.search(word):
             raise InputError(
                 f"{word[:40]!r} under {label!r} is no word. Write words of at most "
                 f"{MAX_WORD_LENGTH} printable characters, with commas between them.",

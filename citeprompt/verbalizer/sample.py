@@ -27,6 +27,10 @@ class Sample:
     excerpts: dict[str, list[Excerpt]]  # by section; words as written, with their punctuation
     paragraphs: list[list[str]]  # the tokens of all the text read, whatever its section
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {name: sum(len(words) for _, words in it) for name, it in self.excerpts.items()}
+
 
 def tokens(text: str) -> list[str]:
     return _TOKEN.findall(_unfold(text).lower())
@@ -98,7 +102,10 @@ def _kept(papers: Iterable[Paper], fields: Sequence[str]) -> Iterable[Paper]:
         commonest = ", ".join(field for field, _ in others.most_common(5))
         cure = f"They are in {commonest}. Name those with --field, or use --field {EVERY_FIELD}."
         if left_out and kept:
-            log.warning(f"Left out {left_out:,} papers outside {', '.join(fields)}. {cure}")
+            total = kept + left_out
+            log.warning(
+                f"Left out {left_out:,} of {total:,} papers, not in {', '.join(fields)}. {cure}"
+            )
     if left_out and not kept:
         raise InputError(f"none of the papers is in {', '.join(fields)}. {cure}")
 
