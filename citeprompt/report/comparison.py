@@ -72,7 +72,6 @@ class Ranking:
         entries = self.entries
         columns = {
             "Run": [it.name for it in entries],
-            "Seeds": [str(it.seeds) for it in entries],
             "Macro-F1": self._cells([it.metrics["macro_f1"] for it in entries]),
             "Accuracy": self._cells([it.metrics["accuracy"] for it in entries]),
         }
@@ -84,6 +83,7 @@ class Ranking:
                 " The difference is from the best macro-F1, with a paired bootstrap interval over"
                 " test rows and seeds. An interval that holds 0 leaves the order open."
             )
+        columns["Seeds"] = [str(it.seeds) for it in entries]
         columns["Time"] = [duration(it.metrics["seconds"]) for it in entries]
         return Table(self.title, list(columns), list(zip(*columns.values(), strict=True)), note)
 
@@ -143,7 +143,7 @@ class Ranking:
     def disagreements(self, entry: Entry) -> list[tuple[str, list[tuple[Row, str, str]]]]:
         """The rows that a run and the best answer differently, by which of them is right."""
         best = self.entries[0]
-        kinds = [f"Only {best.name} is right", f"Only {entry.name} is right", "Both are wrong"]
+        kinds = ["Only the best is right", "Only this run is right", "Both are wrong"]
         found: list[list[tuple[Row, str, str]]] = [[], [], []]
         for row, first, second in zip(self.rows, best.answers, entry.answers, strict=True):
             if first and second and first != second:

@@ -33,10 +33,10 @@ class Plot:
 
 
 def number_axis(title: str, low: float, high: float) -> Axis:
-    """An axis that covers a range in at most six round steps."""
+    """An axis that covers a range in at most seven round steps."""
     if high - low < 1e-9:
         high = low + 1
-    rough = (high - low) / 5
+    rough = (high - low) / 6
     power = 10.0 ** floor(log10(rough))
     step = next(size * power for size in (1, 2, 5, 10) if size * power >= rough)
     values = [step * count for count in range(floor(low / step), ceil(high / step) + 1)]

@@ -72,7 +72,7 @@ def _loss_plot(loss: Sequence[Sequence[float | None]]) -> Plot | None:
     windows = np.array_split(points, min(len(points), MAX_LOSS_POINTS))
     means = np.array([window.mean(axis=0) for window in windows])
     return Plot(
-        number_axis("Step", 0, max(points[:, 0].max(), 5)),  # five, so that ticks are whole steps
+        number_axis("Step", 0, max(points[:, 0].max(), 6)),  # six, so that ticks are whole steps
         number_axis("Loss", min(means[:, 1].min(), 0), means[:, 1].max()),
         {"Loss": [Point(step, value) for step, value in means.tolist()]},
     )

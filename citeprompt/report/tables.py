@@ -55,11 +55,11 @@ def scored_on(metrics: Mapping[str, Any]) -> str:
 
 def label_table(metrics: Mapping[str, Any]) -> Table:
     seeds = len(metrics["seeds"])
-    scores = ("precision", "recall", "f1")
+    scores = ("f1", "precision", "recall")
     rows = [
         [name, *(spread(it[key], seeds) for key in scores), f"{it['support']:,}"]
         for name, it in metrics["labels"].items()
     ]
     note = f"In percent, as mean ± standard deviation of {seeds} seeds." if seeds > 1 else ""
-    header = ["Label", "Precision", "Recall", "F1", "Rows"]
+    header = ["Label", "F1", "Precision", "Recall", "Rows"]
     return Table(scored_on(metrics), header, rows, note or "In percent, from one seed.")

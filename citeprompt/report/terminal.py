@@ -7,7 +7,6 @@ from typing import Any
 from citeprompt.report.comparison import Ranking
 from citeprompt.report.overview import Overview, overview_of
 from citeprompt.report.tables import (
-    BLANK,
     FEW_LABELS,
     Best,
     Table,
@@ -24,43 +23,46 @@ MAX_WORKS = 5  # for each intent
 # A user's text must not move the cursor or send the terminal commands.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
 _UNWRAPPED = 10_000  # columns; in a file or a pipe, a row stays on one line
+_NARROWEST_WORDS = 10  # columns
+
+Paragraph = Table | list[str]
 
 
 def print_scores(metrics: Mapping[str, Any]) -> None:
     """A run's scores, from the contents of its metrics.json."""
     if metrics["macro_f1"] is None:
-        show("No score: there were no labelled rows to score on.")
+        _show([["No score: there were no labelled rows to score on."]])
         return
     names = {"macro_f1": "Macro-F1", "accuracy": "accuracy"}
     scores = (
         f"{name} {spread(metrics[key], len(metrics['seeds']))}" for key, name in names.items()
     )
-    show(label_table(metrics), Best(", ".join(scores)))
+    _show([label_table(metrics), [Best(", ".join(scores))]])
 
 
 def print_rankings(rankings: Iterable[Ranking]) -> None:
     """The tables of `compare`."""
-    show(*(table for ranking in rankings for table in ranking.tables()))
+    _show(table for ranking in rankings for table in ranking.tables())
 
 
 def print_summary(rows: Iterable[Mapping[str, Any]], scheme: Scheme | None) -> None:
     """A summary of citation rows. Without a scheme, they are taken to have no intents."""
-    show(*_summary(overview_of(rows, scheme)))
+    _show(_summary(overview_of(rows, scheme)))
 
 
-def _summary(overview: Overview) -> Iterator[Table | str]:
+def _summary(overview: Overview) -> Iterator[Paragraph]:
     if not overview.rows:
-        yield "No citations found."
+        yield ["No citations found."]
         return
     few = overview.rows <= MAX_SENTENCES
     if overview.rows > 1:
-        yield Best(overview.headline)
+        yield [Best(overview.headline)]
     if overview.classified and not few:
         yield overview.intent_table()
     if overview.by_section and not few and len(overview.labels) <= FEW_LABELS:
         yield overview.table("Section", overview.by_section)
     if few or not (overview.references or overview.most_cited):
-        yield _sentence_table(overview)
+        yield from _sentences(overview)
     elif overview.references:
         uses = [[it.name, overview.describe(it.intents)] for it in overview.references.values()]
         yield Table("", ["Reference", "Citations"], uses, words=2)
@@ -70,54 +72,60 @@ def _summary(overview: Overview) -> Iterator[Table | str]:
             caption = f"Most cited: {intent}" if overview.classified else "Most cited"
             yield Table(caption, ["Work", "Papers", "Citations"], cells)
         if overview.works_note:
-            yield overview.works_note
+            yield [overview.works_note]
 
 
-def _sentence_table(overview: Overview) -> Table:
-    shown = overview.mentions[:MAX_SENTENCES]
-    columns = {}
-    if overview.classified:
-        columns["Intent"] = [it.intent or BLANK for it in shown]
-        columns["Confidence"] = [f"{percent(it.confidence)}%" if it.intent else "" for it in shown]
-    if overview.rows > 1 and any(it.reference for it in shown):
-        columns["Reference"] = [it.reference or "" for it in shown]
-    columns["Sentence"] = [it.text for it in shown]
-    rest = overview.rows - len(shown)
-    note = f"{counted(rest, 'more row')}: --out FILE writes them all." if rest else ""
-    return Table("", list(columns), list(zip(*columns.values(), strict=True)), note, len(columns))
+def _sentences(overview: Overview) -> Iterator[Paragraph]:
+    for it in overview.mentions[:MAX_SENTENCES]:
+        verdict = f"{it.intent} ({percent(it.confidence)}%)" if it.intent else "No text"
+        title = ": ".join(filter(None, [verdict if overview.classified else "", it.reference]))
+        yield [Best(title), it.text]
+    if (rest := overview.rows - MAX_SENTENCES) > 0:
+        yield [f"And {counted(rest, 'more row')}: --out FILE writes them all."]
 
 
-def show(*blocks: Table | str) -> None:
-    """Print tables and lines of text, with an empty line between them."""
+def _show(paragraphs: Iterable[Paragraph]) -> None:
     from rich import box, table
+    from rich.cells import cell_len
     from rich.console import Console
     from rich.text import Text
 
     console = Console()
-    if not console.is_terminal:
-        console.width = _UNWRAPPED
+    width = console.width if console.is_terminal else _UNWRAPPED
 
-    def plain(text: str, style: str = "") -> Text:
-        # A stream that is not UTF-8 loses a letter, not the result.
-        shown = _CONTROL.sub(" ", text).encode(console.encoding, "replace").decode(console.encoding)
-        return Text(shown, "bold" if isinstance(text, Best) else style)
+    def plain(text: str) -> Text:
+        return Text(_CONTROL.sub(" ", text), "bold" if isinstance(text, Best) else "")
 
-    for number, block in enumerate(blocks):
-        if number:
-            console.print()
-        if isinstance(block, str):
-            console.print(plain(block))
-            continue
+    def print_lines(*lines: str) -> None:
+        console.width = width
+        for line in filter(None, lines):
+            console.print(plain(line))
+
+    def print_table(it: Table) -> None:
         grid = table.Table(
             box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
         )
-        for column, name in enumerate(block.header):
-            side: Any = "left" if column < block.words else "right"
-            grid.add_column(plain(name), justify=side, overflow="fold")
-        for row in block.rows:
+        for name in it.header[: it.words]:
+            grid.add_column(plain(name), overflow="fold")
+        for name in it.header[it.words :]:
+            grid.add_column(plain(name), justify="right", no_wrap=True)
+        for row in it.rows:
             grid.add_row(*map(plain, row))
-        if block.caption:
-            console.print(plain(block.caption, "bold"))
+        # Words wrap to make room, but a figure is never cut, however narrow the terminal.
+        figures = [*zip(it.header, *it.rows, strict=True)][it.words :]
+        needed = _NARROWEST_WORDS + sum(max(map(cell_len, column)) + 2 for column in figures)
+        print_lines(Best(it.caption))
+        console.width = max(width, needed)
         console.print(grid)
-        if block.note:
-            console.print(plain(block.note, "dim"))
+        print_lines(it.note)
+
+    with console.capture() as shown:
+        for paragraph in paragraphs:
+            if isinstance(paragraph, Table):
+                print_table(paragraph)
+            else:
+                print_lines(*paragraph)
+            console.print()
+    text = "".join(f"{line.rstrip()}\n" for line in shown.get().rstrip().splitlines())
+    # A stream that is not UTF-8 loses a letter, not the result.
+    console.file.write(text.encode(console.encoding, "replace").decode(console.encoding))

@@ -134,7 +134,7 @@ def test_rows_with_no_intents_and_no_rows(page_of):
     ("rows", "scheme", "line"),
     [
         ([], SCHEME, "No citations found."),
-        (PAPER[:1], SCHEME, "background 90.0% Parsing is old [1]."),
+        (PAPER[:1], SCHEME, "background (90.0%): Work b1 (2019)"),
         (PAPER, SCHEME, "5 citations of 3 references in paper.pdf"),
         (PAPER * 5, SCHEME, "Work b1 (2019) 5 background, 5 method"),
         (PAPER * 5, None, "Work b1 (2019) 10"),

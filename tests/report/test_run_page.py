@@ -78,7 +78,7 @@ def test_printed_scores_keep_labels_as_text(make_run, capsys):
     odd = "[bold]\x1b[2J:smile:"
     print_scores(load_run(make_run("run", [odd, "b", "b"], [odd, odd, "b"])).metrics)
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
-    assert "[bold] [2J:smile: 50.0 100.0 66.7 1" in lines
+    assert "[bold] [2J:smile: 66.7 50.0 100.0 1" in lines
     assert lines[-1] == "Macro-F1 66.7, accuracy 66.7"
 
 
@@ -89,4 +89,4 @@ def test_an_axis_covers_its_range_with_few_ticks():
         high = low + chance.choice([0, 10 ** chance.uniform(-3, 6)])
         axis = number_axis("", low, high)
         assert 0 <= axis.place(low) <= axis.place(high) <= 100
-        assert 2 <= len(set(axis.ticks.values())) == len(axis.ticks) <= 7
+        assert 2 <= len(set(axis.ticks.values())) == len(axis.ticks) <= 8
