@@ -1,4 +1,7 @@
+import csv
 import os
+import re
+import string
 from pathlib import Path
 
 import pytest
@@ -32,3 +35,67 @@ def cli(capsys):
         return code, *capsys.readouterr()
 
     return call
+
+
+# Model-written sentences, three kinds a label, each filled in with every topic.
+FRAMES = {
+    "background": ("Introduction", ["{} is common [1].", "Many studies cover {} [2].", "{} has long been known [3]."]),
+    "method": ("Methods", ["We used the {} of [1].", "{} was measured as described in [2].", "We adopt {} following [3]."]),
+    "result": ("Discussion", ["Our {} is consistent with [1].", "This {} agrees with [2].", "Our {} is in line with [3]."]),
+}  # fmt: skip
+TOPICS = {
+    "train": ["sleep", "rain", "growth", "parsing", "memory", "light"],
+    "dev": ["soil", "noise"],
+    "test": ["heat", "speech", "trade"],
+}
+
+
+def tiny_rows(split):
+    return [
+        {"text": text, "label": label, "heading": heading, "start": at, "end": at + 3}
+        for topic in TOPICS[split]
+        for label, (heading, frames) in FRAMES.items()
+        for text in (frame.format(topic) for frame in frames)
+        for at in [text.index("[")]
+    ]
+
+
+@pytest.fixture(scope="session")
+def tiny_data(tmp_path_factory):
+    """A folder of train.csv (54 rows), dev.csv (18) and test.csv (27) in SciCite's labels."""
+    folder = tmp_path_factory.mktemp("tiny")
+    for split in TOPICS:
+        with (folder / f"{split}.csv").open("w", newline="") as file:
+            writer = csv.DictWriter(file, ["text", "label", "heading", "start", "end"])
+            writer.writeheader()
+            writer.writerows(tiny_rows(split))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    """A random two-layer masked language model, in a folder shaped as SciBERT's is."""
+    import torch
+    from transformers import BertConfig, BertForMaskedLM
+
+    folder = tmp_path_factory.mktemp("bert")
+    text = " ".join(f"{row['text']} {row['heading']}" for it in TOPICS for row in tiny_rows(it))
+    text += " it has a citation of type background method result technique outcome methodology"
+    signs = string.ascii_lowercase + string.digits + string.punctuation
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *signs]
+    vocabulary += [f"##{sign}" for sign in signs[:36]] + re.findall(r"[a-z]{2,}", text.lower())
+    vocabulary = list(dict.fromkeys(vocabulary))
+    (folder / "vocab.txt").write_text("\n".join(vocabulary) + "\n")
+    config = BertConfig(
+        vocab_size=len(vocabulary),
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=64,
+        max_position_embeddings=64,
+        initializer_range=0.1,
+    )
+    config.save_pretrained(folder)
+    torch.manual_seed(0)
+    torch.save(BertForMaskedLM(config).state_dict(), folder / "pytorch_model.bin")
+    return folder
