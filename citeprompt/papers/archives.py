@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from citeprompt.errors import InputError
+
+_LONGEST_HEADER = 2**20
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +24,19 @@ class Member:
         return self.path.is_absolute() or ".." in self.path.parts or ":" in str(self.path)[:2]
 
 
+class _Header(tarfile.TarInfo):
+    def _proc_member(self, archive: tarfile.TarFile) -> Any:  # the hook that tarfile offers
+        # tarfile reads a long name or a PAX record whole, whatever size it claims.
+        if self.type in b"LKxgX" and self.size > _LONGEST_HEADER:
+            raise tarfile.ReadError("a member's header is too large")
+        return super()._proc_member(archive)  # type: ignore[misc]
+
+
 def tar_members(stream: IO[bytes]) -> Iterator[Member]:
     """The plain files of a tar archive. Links and devices are never followed."""
-    archive = tarfile.TarFile(fileobj=stream, encoding="utf-8", errors="backslashreplace")
+    archive = tarfile.TarFile(
+        fileobj=stream, tarinfo=_Header, encoding="utf-8", errors="backslashreplace"
+    )
     while entry := archive.next():
         archive.members.clear()  # type: ignore[attr-defined]  # or it would remember millions
         if entry.isfile():

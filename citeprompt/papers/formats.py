@@ -3,7 +3,7 @@
 import gzip
 import io
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path, PurePath
 from typing import IO, Any, cast
@@ -23,10 +23,11 @@ class Format:
     reader: str | None = None  # "module.function", given the bytes and the name
     companions: bool = False  # the reader is also given the path, to find the files beside it
 
-    def read(self, data: bytes, name: str, path: Path | None) -> Paper:
+    def read(self, data: bytes, name: str, path: Path | None) -> list[Paper]:
         module, _, function = str(self.reader).rpartition(".")
         reader = getattr(import_module(f"citeprompt.papers.{module}"), function)
-        return cast(Paper, reader(data, name, path) if self.companions else reader(data, name))
+        found = reader(data, name, path) if self.companions else reader(data, name)
+        return [replace(found, id=name)] if isinstance(found, Paper) else list(found)
 
 
 # These three hold many papers, so read.py streams them.

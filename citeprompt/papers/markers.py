@@ -85,6 +85,8 @@ def normalized(paragraph: Paragraph, numbering: Numbering) -> Paragraph:
     parts, markers, length = [], [], 0
     for index, piece in enumerate(groups):
         lead = _LOOSE.sub("", _GLUED.sub(r"\1. ", piece.lead))
+        if piece.marker and lead[-1:] in ("(", "[") and lead[-2:-1].isalnum():
+            lead = f"{lead[:-1]} {lead[-1]}"
         if not index:
             lead = lead.lstrip()
         elif lead[:1].isalnum():
@@ -198,7 +200,7 @@ def _bracket(piece: _Piece, following: _Piece) -> None:
         and before[-1] in ".,;"
         and not is_abbreviated(before, len(before) - 1)
     ):
-        piece.lead = before[:-1] + " "
+        piece.lead = before[:-1].rstrip() + " "
         if not rest.startswith(tuple(".,;")):
             following.lead = f"{before[-1]} {after.lstrip()}"
     elif bare and before and before[-1] not in "([":
@@ -215,9 +217,8 @@ def _name(piece: _Piece, following: _Piece) -> None:
             marker, piece.lead = authors[0] + space + marker, lead[: authors.start()]
     start, end = 0, len(marker.rstrip(",; "))
     depth = _depth(marker)
-    if (marker[0] == "(" and (depth > 0 or (depth == 0 and marker[end - 1] == ")"))) or (
-        marker[0] == "[" and depth > 0
-    ):
+    enclosed = depth == 0 and marker[0] + marker[end - 1] == "()"
+    if enclosed or (marker[0] in "([" and depth > 0):
         start, depth = 1, depth - 1
     if depth < 0 and marker[end - 1] in ")]":
         end -= 1
@@ -225,6 +226,5 @@ def _name(piece: _Piece, following: _Piece) -> None:
         rest = following.lead.lstrip()
         marker, following.lead, end = marker + rest[0], rest[1:], end + 1
     if name := marker[start:end].strip():
-        space = " " if start and piece.lead[-1:].isalnum() else ""
-        piece.lead += space + marker[:start]
+        piece.lead += marker[:start]
         piece.marker, following.lead = _LOOSE.sub("", name), marker[end:] + following.lead

@@ -94,7 +94,7 @@ def _read(
 
                 yield read_with_grobid(contents(stream), name, grobid)
             else:
-                yield format.read(contents(stream), name, path)
+                yield from format.read(contents(stream), name, path)
     except Exception as error:  # one bad paper never stops a batch
         yield failure(name, error)
 
@@ -110,7 +110,8 @@ def _read_archive(
         for member in members:
             place, inner = folder / member.path, f"{name}/{member.path}"
             format = format_of(member.path.name)
-            if any(is_aside(part) for part in member.path.parts if part != ".."):
+            parts = [part for part in member.path.parts if part != ".."]
+            if any(map(is_aside, parts)) or parts[:1] == ["anc"]:  # arXiv's ancillary files
                 continue
             if not (
                 format is PDF or (format and format.companions) or ending_of(inner) in _UNPACKED

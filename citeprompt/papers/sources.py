@@ -17,8 +17,8 @@ _TABLES = {".csv", ".tsv", ".tab", ".txt", ".parquet", ".pq", ".xlsx", ".xlsm", 
 _UNREADABLE = {".doc", ".docx", ".odt", ".rtf", ".epub", ".djvu"}
 _COMPANIONS = {".bib", ".bbl", ".bst", ".cls", ".sty", ".png", ".jpg", ".jpeg", ".eps", ".svg"}
 _ASIDE = re.compile(
-    r"\..*|__MACOSX|~\$.*|anc|.*\.run\.xml|(manifest|transfer|directives)\.xml|"
-    r"(0*readme|source|licen[cs]e|changelog|contributing|code_of_conduct)(\.md|\.json|\.txt)?",
+    r"\..*|__MACOSX|~\$.*|source\.md|.*\.run\.xml|(manifest|transfer|directives)\.xml|"
+    r"(0*readme|licen[cs]e|changelog|contributing|code_of_conduct)(\.md|\.json|\.txt)?",
     re.IGNORECASE,
 )
 _FIGURE_FOLDER = re.compile(r"fig(ure)?s?|im(a?ge?)s?|plots?|graphics|pic(ture)?s", re.IGNORECASE)
@@ -156,6 +156,8 @@ def _is_json(head: bytes) -> bool:
 
 def _head(path: Path) -> bytes:
     try:
+        if not path.is_file():  # opening a pipe would wait for ever
+            return b""
         with path.open("rb") as file:
             return unzipped(file).peek()
     except Exception:  # reading the file in earnest will say what is wrong with it
