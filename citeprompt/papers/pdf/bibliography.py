@@ -3,14 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import dropwhile, pairwise, takewhile
 
-from citeprompt.papers.pdf.entries import YEAR, Entry, authors_end, parse_entry
+from citeprompt.papers.pdf.entries import SAME_AUTHORS, Entry, opens_with_authors, parse_entries
 from citeprompt.papers.pdf.layout import CAPTION, Layout
 from citeprompt.papers.pdf.lines import DOWN, UP, Line, fold, join, plain
+from citeprompt.papers.references import YEAR
 
 _HEADING = re.compile(
     r"\d*[ivx]*(?:supplementa(?:ry|l)|additional|methods?(?:only)?|si|appendix|notesand|listof)?"
-    r"(?:references?(?:andnotes|cited|list)?|bibliograph(?:y|ie|icalreferences)|literaturecited"
+    r"(?:references(?:andnotes|cited)?|referencelist|bibliograph(?:y|ie|icalreferences)|literaturecited"
     r"|(?:cited)?literature|workscited|literatur(?:verzeichnis)?|referencias|bibliografia)"
 )
 _BACK_MATTER = re.compile(
@@ -18,13 +21,14 @@ _BACK_MATTER = re.compile(
     r"|author contributions|competing interests|publisher.s note|figure legends|received|©)\b"
 )
 _LABEL = re.compile(
-    rf"\[ ?(?P<square>\d{{1,4}}|[^\W\d][\w+&. {UP}{DOWN}-]{{0,24}}) ?\]\.? ?"
+    rf"\[ ?(?P<square>\d{{1,4}}|[^\W\d][^\[\]]{{0,60}}) ?\]\.? ?"
     rf"|\((?P<round>\d{{1,3}})\) ?|{UP}(?P<raised>\d{{1,3}})\.?{DOWN} ?"
     r"|(?P<dot>\d{1,3}) ?[.)](?!\d) ?|(?P<bare>\d{1,3})(?: |$)"
 )
 _DATED = re.compile(rf"(?<!\d){YEAR}(?!\d)|n\.d\.|[Ii]n press|https?:|www\.")
-_SAME_AUTHORS = re.compile(r"[—–_-]{2,}")
 _REACH = 200  # lines of tables and figures that may stand between two entries
+_LONGEST = 10_000  # lines of an unlabelled list
+_MOST_LISTS = 100
 _PATIENCE = 2500  # characters of other text that end an unlabelled list
 
 
@@ -37,26 +41,19 @@ def bibliography_of(layout: Layout) -> tuple[dict[str, Entry], set[Line]]:
     taken: set[Line] = set()
 
     def take(found: Sequence[list[Line]], labelled: bool) -> None:
-        authors = ""
-        for group in found:
-            text = join(group, layout.vocabulary)
-            label = _LABEL.match(text) if labelled else None
-            text = plain(text[label.end() if label else 0 :]).strip()
-            if dash := _SAME_AUTHORS.match(text):
-                text = authors.rstrip("., ") + text[dash.end() :]
-            entry = parse_entry(text, _key(label) if label else None)
-            entries.setdefault(entry.label or f"b{len(entries)}", entry)
-            authors = entry.authors
-            taken.update(group)
+        parts = [_parted(group, layout, labelled) for group in found]
+        for (key, _), entry in zip(parts, parse_entries([text for _, text in parts]), strict=True):
+            entries.setdefault(key or f"b{len(entries)}", replace(entry, label=key))
+        taken.update(*found)
 
-    for at in headings:
+    for at in headings[:_MOST_LISTS]:
         if lines[at] in taken:
             continue
         first = next((n for n in range(at + 1, min(at + 4, len(lines))) if labels[n]), None)
         found = _labelled(layout, labels, first) if first else []
         labelled = _share_dated(found) >= 0.5 and (first == at + 1 or len(found) > 2)
         if not labelled:
-            found = _unlabelled(layout, at + 1)
+            found = [group for group in _unlabelled(layout, at + 1) if group[0] not in taken]
         if found:
             take(found, labelled)
             taken.add(lines[at])
@@ -78,6 +75,15 @@ def _key(label: re.Match[str]) -> str:
     return plain(label[label.lastgroup or 0]).replace(" ", "")
 
 
+def _parted(group: list[Line], layout: Layout, labelled: bool) -> tuple[str | None, str]:
+    """An entry's label and its text."""
+    text = join(group, layout.vocabulary)
+    label = _LABEL.match(text) if labelled else None
+    # Some author-year styles repeat the marker before each entry: "[Doe, 2010]".
+    key = _key(label) if label and not re.search("[,(]", _key(label)) else None
+    return key, plain(text[label.end() if label else 0 :]).strip()
+
+
 def _share_dated(groups: Sequence[list[Line]]) -> float:
     dated = sum(any(_DATED.search(line.text) for line in group) for group in groups)
     return dated / max(len(groups), 1)
@@ -85,25 +91,24 @@ def _share_dated(groups: Sequence[list[Line]]) -> float:
 
 def _share_cited(groups: Sequence[list[Line]], layout: Layout) -> float:
     """The share of labelled items that have authors and a date, unlike affiliations and steps."""
-    texts = [plain(_LABEL.sub("", join(group, layout.vocabulary), count=1)) for group in groups]
-    return sum(bool(_DATED.search(text) and authors_end(text.strip())) for text in texts) / len(
-        texts
-    )
+    texts = [_parted(group, layout, labelled=True)[1] for group in groups]
+    return sum(bool(_DATED.search(text)) and _opens_entry(text) for text in texts) / len(texts)
 
 
 def _labelled(layout: Layout, labels: Sequence[re.Match[str] | None], at: int) -> list[list[Line]]:
     """The entries from the one at line `at`, for as long as their labels go on."""
     lines, groups = layout.lines, []
+    seen: set[str] = set()
     while True:
-        following = _next_label(lines, labels, at)
+        following = _next_label(lines, labels, at, seen)
         group = [lines[at]]
-        for line in lines[at + 1 : following or at + _REACH]:
-            last = group[-1]
+        for n in range(at + 1, following or min(at + _REACH, len(lines))):
+            last, line = group[-1], lines[n]
             if _BACK_MATTER.match(line.text) and not following:
                 break
-            if _goes_on(last, line, layout, more=bool(following)) or len(last.text) < 7:
+            if _goes_on(group, line, layout, more=0 < following - n < 10) or len(last.text) < 7:
                 group.append(line)
-            elif last.above(line) and last.stops:
+            elif (last.above(line) and last.stops) or (line.sized(last.size) and not following):
                 break
         groups.append(group)
         if not following:
@@ -111,36 +116,41 @@ def _labelled(layout: Layout, labels: Sequence[re.Match[str] | None], at: int) -
         at = following
 
 
-def _next_label(lines: Sequence[Line], labels: Sequence[re.Match[str] | None], at: int) -> int:
-    """The line of the label after the one at line `at`; 0 if there is none."""
-    this = labels[at]
+def _next_label(
+    lines: Sequence[Line], labels: Sequence[re.Match[str] | None], at: int, seen: set[str]
+) -> int:
+    """The line of the label after the one at line `at`, which joins `seen`; 0 if there is none."""
+    this, here = labels[at], lines[at]
     assert this
+    seen.add(_key(this))
     alike = [
         (n, _key(label))
         for n in range(at + 1, min(at + _REACH, len(lines)))
-        if (label := labels[n]) and label.lastgroup == this.lastgroup
-        if lines[n].sized(lines[at].size)
+        if (label := labels[n]) and label.lastgroup == this.lastgroup and lines[n].sized(here.size)
+        if not (here.above(lines[n]) and lines[n].left > here.left + 0.6 * here.size)
+        or not _key(this).isdecimal()  # keys differ in width, and may be set flush right
     ]
     if not _key(this).isdecimal():
-        return next((n for n, key in alike if lines[n].left < _margin(lines[at], lines[n])), 0)
+        return next((n for n, key in alike if key not in seen and not key.isalpha()), 0)
     wanted = [str(int(_key(this)) + step) for step in (1, 2)]  # one label may be lost
     return next((n for number in wanted for n, key in alike if key == number), 0)
 
 
-def _margin(label: Line, line: Line) -> float:
-    """How far to the right the next label may stand, if it is in the same column."""
-    return label.left + label.size if label.above(line) else float("inf")
-
-
-def _goes_on(last: Line, line: Line, layout: Layout, more: bool) -> bool:
-    """Whether `line` goes on with the labelled entry that has got as far as `last`."""
-    if not line.sized(last.size) or CAPTION.match(line.text):
+def _goes_on(group: list[Line], line: Line, layout: Layout, more: bool) -> bool:
+    """Whether `line` goes on with a labelled entry; `more` if the next one is close ahead."""
+    last = group[-1]
+    if not line.sized(last.size) or CAPTION.match(line.text) or line.page > last.page + 2:
         return False
     if layout.follows(last, line):
         return True
-    if last.above(line):
-        return line.y - last.y < 2.6 * line.size and (more or not last.stops)
-    return line.page <= last.page + 2 and (more or not last.stops)
+    near = not last.above(line) or line.y - last.y < 2.6 * line.size
+    return near and (more or _unfinished(last, line) or not _share_dated([group]))
+
+
+def _unfinished(last: Line, line: Line) -> bool:
+    """Whether the words alone show that an entry goes on in `line`."""
+    cut = re.search(r"(?: [a-z]+| In|[,:&-])$", last.text)
+    return bool(cut or (re.match(r"[a-z\d(]", line.text) and not _opens_entry(line.text)))
 
 
 def _first_unheaded(lines: Sequence[Line]) -> int:
@@ -149,7 +159,7 @@ def _first_unheaded(lines: Sequence[Line]) -> int:
     opening = [
         at
         for at in range(len(lines) // 3, len(lines))
-        if initials.match(lines[at].text) and authors_end(lines[at].text + ".")
+        if initials.match(lines[at].text) and opens_with_authors(lines[at].text)
         if any(_DATED.search(line.text) for line in lines[at : at + 4])
     ]
     return next((a for a, b in zip(opening, opening[3:], strict=False) if b - a <= 14), 0)
@@ -158,34 +168,50 @@ def _first_unheaded(lines: Sequence[Line]) -> int:
 def _unlabelled(layout: Layout, start: int) -> list[list[Line]]:
     """The entries from line `start`, told apart by their indents or by the gaps between them."""
     size = max(layout.lines[start : start + 3], key=lambda line: len(line.text)).size
-    lines = [line for line in layout.lines[start:] if line.sized(size)]
+    rest = list(
+        dropwhile(lambda line: not line.sized(size), layout.lines[start : start + _LONGEST])
+    )
+    lines = [line for line in rest if line.sized(size)]
     lefts = defaultdict(set)
     for line in lines:
         if len(line.text) > 25:
             lefts[line.page].add(round(line.left))
 
     def indented(line: Line) -> bool:
-        edges = range(round(line.left - 4.5 * size), round(line.left - 0.4 * size))
+        edges = range(round(line.left - 4.5 * size), round(line.left - 0.25 * size))
         return not lefts[line.page].isdisjoint(edges)
 
-    by_indent = 0.1 < sum(map(indented, lines[:20])) / len(lines[:20]) < 0.9
-    hanging = not indented(lines[0])
-    steps = [b.y - a.y for a, b in zip(lines[:30], lines[1:], strict=False) if a.above(b)]
+    def in_list(line: Line) -> bool:
+        return not (_BACK_MATTER.match(line.text) or (line.font.bold and line.size > 1.05 * size))
+
+    headed = {line for above, line in pairwise(rest) if not in_list(above)}
+    sample = [line for line in takewhile(in_list, rest[:40]) if line.sized(size)] or lines[:1]
+    steps = [b.y - a.y for a, b in pairwise(sample) if a.above(b)]
     gap = min(steps, default=0) + 0.2 * size
     by_gap = sum(step > gap for step in steps) > 0.12 * len(steps)
+    by_indent = (0.15 if by_gap else 0) < sum(map(indented, sample)) / len(sample) < 0.9
+    hanging = not indented(lines[0])
 
     def opens(line: Line, group: list[Line]) -> bool:
         last = group[-1]
+        if line in headed or not in_list(line) or CAPTION.match(line.text):
+            return True
+        if not last.above(line) and _unfinished(last, line):
+            return False
         if last.above(line) and line.y - last.y > (max(gap, 3 * size) if by_indent else gap):
             return True
         if by_indent:
-            if last.above(line) and abs(line.left - last.left) > 0.4 * size:
+            if last.above(line) and abs(line.left - last.left) > 0.3 * size:
                 return (line.left < last.left) == hanging
             return indented(line) != hanging
         if by_gap and last.above(line):
             return False
-        ended = last.stops or last.right < line.right - 3 * size or not last.above(line)
-        return ended and _share_dated([group]) > 0 and _opens_entry(line.text + ".")
+        ended = last.stops or last.text[-1].isdigit() or last.right < line.right - 3 * size
+        return (
+            (ended or not last.above(line))
+            and _share_dated([group]) > 0
+            and _opens_entry(line.text)
+        )
 
     entries: list[list[Line]] = []
     group, skipped = [lines[0]], 0
@@ -198,21 +224,23 @@ def _unlabelled(layout: Layout, start: int) -> list[list[Line]]:
             entries.append(group)
             skipped = 0
         else:
-            skipped += len(text) if len(text) > 100 else 1
+            skipped += len(text) if len(text) > 100 else 1 if entries else 100
         if not following or skipped > (_PATIENCE if entries else 300):
+            break
+        if entries and following.page > entries[-1][-1].page + 3:
             break
         group = [following]
     return entries
 
 
 def _opens_entry(text: str) -> bool:
-    return bool(authors_end(text) or _SAME_AUTHORS.match(text))
+    return opens_with_authors(text) or bool(SAME_AUTHORS.match(text))
 
 
 def _is_entry(text: str, doubtful: bool) -> bool:
     """Whether text in a list is a reference. After other text, it must plainly look like one."""
     date = _DATED.search(text)
-    if not date or CAPTION.match(text) or _BACK_MATTER.match(text):
+    if not date or len(text) < 25 or CAPTION.match(text) or _BACK_MATTER.match(text):
         return False
     prose = len(re.findall(r"\b(?:we|is|are|was|were|our|this|that|which)\b", text.lower()))
     if _opens_entry(text):

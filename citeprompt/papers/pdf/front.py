@@ -5,21 +5,22 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from citeprompt.papers.pdf.entries import YEAR, doi_in
+from citeprompt.papers.pdf.entries import MONTH
 from citeprompt.papers.pdf.layout import Layout
 from citeprompt.papers.pdf.lines import DOWN, UP, Line, fold, join
 from citeprompt.papers.pdf.words import Page
+from citeprompt.papers.references import YEAR, doi_in
 
-_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _DATES = [  # the surest first
-    re.compile(rf"{before}\b({YEAR})\b")
-    for before in (
-        rf"(?:Published|PUBLISHED|[Vv]ersion posted)(?: online)?:?\s+(?:\d\d?\s)?{_MONTH}[\s\d,]{{,5}}?",
-        r"arXiv:\S+\s+\[\S+\]\s+\d+ \w+ ",
-        r"(?:©|c\s?⃝|Copyright)\D{,25}",
-        r"(?:Proceedings of|Conference on|conference paper at|[Vv]ol(?:ume|\.)|VOL\.)[^\n]{,90}?",
-        r"(?:Accepted|accepted|Dated|Preprint submitted to)[^\n]{,40}?",
-        rf"(?m:^)(?:\d\d? )?{_MONTH} (?:\d\d?, )?",
+    re.compile(rf"{before}(?<!\d)({YEAR})\b{after}")
+    for before, after in (
+        (rf"(?i:published|version posted)(?: online)?:?\s+(?:\d\d?\s)?{MONTH}[.\s\d,]{{,6}}?", ""),
+        (r"arXiv:\S{1,30}\s+\[\S{1,30}\]\s+\d+ \w+ ", ""),
+        (r"\(", r"\)\s{1,9}\d+\s?[:–]\s?\d"),  # "(2024) 15:342" in a running head
+        (r"(?:©|c\s?⃝|Copyright)\D{,25}", ""),
+        (r"(?:Proceedings of|Conference on|conference paper at|(?i:vol)(?:ume|\.)).{,90}?", ""),
+        (r"(?:Accepted|accepted|Dated|Preprint submitted to).{,40}?", ""),
+        (rf"(?m:^)(?:\d\d? )?{MONTH} (?:\d\d?, )?", ""),
     )
 ]
 
@@ -27,12 +28,12 @@ _DATES = [  # the surest first
 def title_of(layout: Layout, stated: str) -> tuple[str | None, list[Line]]:
     """The title and its lines: those that the file's properties name, or else the largest."""
     first_page = [line for line in layout.lines if line.page == layout.lines[0].page]
-    runs = [list(run) for _, run in groupby(first_page, lambda line: line.size)]
+    runs = [list(run) for _, run in groupby(first_page, lambda line: (line.size, line.font.bold))]
     named = fold(stated)
 
     def text_of(lines: list[Line]) -> str:
         marked = join(lines, layout.vocabulary)
-        return re.sub(f"{UP}[^{UP}]*$|[{UP}{DOWN}]", "", marked).strip(" *∗†⋆")
+        return re.sub(f"{UP}[^{UP}{DOWN}]*{DOWN}$|[{UP}{DOWN}]", "", marked).strip(" *∗†⋆")
 
     for at, line in enumerate(first_page):
         if len(stated.split()) > 2 and len(line.text) > 3 and named.startswith(fold(line.text)):
@@ -42,7 +43,7 @@ def title_of(layout: Layout, stated: str) -> tuple[str | None, list[Line]]:
     large = [
         run
         for run in runs
-        if run[0].size > layout.size * 1.05 or (run is runs[0] and run[0].font.bold)
+        if run[0].size > layout.size * 1.05 or (run in runs[:2] and run[0].font.bold)
         if len(run) < 7 and len(text_of(run).split()) > 1
     ]
     # A journal's name may be a little larger than the title, but is shorter.

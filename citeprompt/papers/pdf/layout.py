@@ -33,11 +33,9 @@ class Layout:
 
 def layout_of(pages: Sequence[Page]) -> Layout | None:
     """None if the pages hold no text."""
-    numbers = [_line_numbers(page.words) for page in pages]
-    if sum(map(bool, numbers)) * 2 <= sum(len(page.words) > 100 for page in pages):
-        numbers = [set() for _ in pages]  # a table's row numbers, or the references'
+    edges = _line_number_edges(pages)
     by_page = [
-        lines_of((word for word in page.words if word not in numbers[at]), at)
+        lines_of((w for w in page.words if not (w.text.isdecimal() and _edges(w) & edges)), at)
         for at, page in enumerate(pages)
     ]
     furniture = _furniture(by_page, pages)
@@ -50,6 +48,18 @@ def layout_of(pages: Sequence[Page]) -> Layout | None:
     for line in lines[: len(lines) * 2 // 3 + 1]:  # the references may outweigh the body
         styles[line.size, line.font] += len(line.text)
     return Layout(lines, *styles.most_common(1)[0][0], leading, vocabulary_of(lines))
+
+
+def _edges(word: Word) -> set[tuple[int, int]]:
+    return {(round(word.left) + shift, len(word.text)) for shift in (-1, 0)}
+
+
+def _line_number_edges(pages: Sequence[Page]) -> set[tuple[int, int]]:
+    """Where line numbers start, by their length. Those on few pages number rows or references."""
+    numbers = [found for page in pages if (found := _line_numbers(page.words))]
+    if 2 * len(numbers) <= sum(len(page.words) > 100 for page in pages):
+        return set()
+    return {edge for found in numbers for word in found for edge in _edges(word)}
 
 
 def _line_numbers(words: Sequence[Word]) -> set[Word]:

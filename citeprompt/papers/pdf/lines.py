@@ -10,17 +10,7 @@ from itertools import pairwise
 from citeprompt.papers.pdf.words import Font, Word
 
 UP, DOWN = "\x0e", "\x0f"  # enclose a superscript until the markers have been found
-CAPITAL = "[" + "".join(filter(str.isupper, map(chr, range(0x250)))) + "Α-ΩЀ-Я]"
 
-_ACCENTS = dict(
-    zip(
-        "`´ˆ˜¯˘˙¨˚˝ˇ¸˛",
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328",
-        strict=True,
-    )
-)
-# TeX draws an accent as a character of its own, before its letter.
-_LOOSE_ACCENT = re.compile(r"((?<=\w)`|[´ˆ˜¯˘˙¨˚˝ˇ¸˛]) ?([A-Za-zı])")
 _SUPERSCRIPT_DIGITS = re.compile("[⁰¹²³⁴-⁹]+(?:[,˒⁻–-][⁰¹²³⁴-⁹]+)*")
 _SPELLED_OUT = {
     **dict.fromkeys([*range(32), 0xFFFE, 0xFFFF, 0x200B, 0xFEFF], ""),
@@ -28,7 +18,7 @@ _SPELLED_OUT = {
     **dict.fromkeys([0x02, 0xAD, 0x2010, 0x2011], "-"),
 }
 _WORD = re.compile(r"[^\W\d]+(?:-[^\W\d]+)*")
-_FULL_STOP = re.compile(rf"[.?!:][\"”’')]*(?:{UP}[^{UP}]*|\s?\[[\d,– -]+\])?$")
+_FULL_STOP = re.compile(rf"[.?!:][\"”’')]*(?:{UP}[^{UP}{DOWN}]*{DOWN}|\s?\[[\d,– -]+\])?$")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,6 +32,10 @@ class Line:
     size: float
     font: Font  # of most of its characters
     words: Sequence[Word]
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
 
     @property
     def stops(self) -> bool:
@@ -78,7 +72,10 @@ def _rows(words: Iterable[Word]) -> Iterator[list[Word]]:
     y = size = 0.0
     for word in words:
         em = max(size, word.size)
-        if row and (abs(word.y - y) > 0.65 * min(em, 2 * word.size) or word.right < row[0].left):
+        drop_cap = len(row) == len(row[0].text if row else "") == 1 and size > 1.9 * word.size
+        if drop_cap and abs(word.left - row[0].right) < word.size:
+            y, size = word.y, word.size
+        elif row and (abs(word.y - y) > 0.65 * em or word.left < row[-1].left - 3 * em):
             yield row
             row = []
         if not row or size * 0.9 < word.size < 1.9 * size:
@@ -108,7 +105,7 @@ def line_of(words: Sequence[Word], page: int) -> Line:
     parts, raised, right = [], False, words[0].left
     for word in words:
         up = word.size < 0.9 * size and y - word.y > 0.15 * size
-        space = " " if word.spaced or word.left - right > 0.2 * size else ""
+        space = " " if word.spaced or word.left - right > 0.15 * size else ""
         parts.append(DOWN * (raised and not up) + space + UP * (up and not raised))
         parts.append(word.text.translate(_SPELLED_OUT))
         raised, right = up, word.right
@@ -121,7 +118,6 @@ def _mend(text: str) -> str:
     if text.isascii():
         return text
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-    text = _LOOSE_ACCENT.sub(lambda m: m[2].replace("ı", "i") + _ACCENTS[m[1]], text)
     text = _SUPERSCRIPT_DIGITS.sub(
         lambda m: UP + unicodedata.normalize("NFKC", m[0].replace("˒", ",")) + DOWN, text
     )

@@ -1,15 +1,15 @@
 """Citation markers in running text, linked to the entries of the reference list."""
 
 import re
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from citeprompt.papers.paper import Marker
-from citeprompt.papers.pdf.entries import NAME, PARTICLE, YEAR, Entry
+from citeprompt.papers.pdf.entries import MONTH, NAME, PARTICLE, Entry
 from citeprompt.papers.pdf.lines import DOWN, UP, fold, plain
+from citeprompt.papers.references import YEAR
 
-_DASH = "[-–—−‒]"
+_DASH = "[-–—−‒e]"  # some of Elsevier's fonts call their dash an "e"
 _NUMBERS = rf"\d{{1,4}}(?: ?(?:[,;]|{_DASH}{{1,2}}|,? and) ?\d{{1,4}}){{0,60}}"
 _PLACE = (
     r"(?:, (?:pp?\.|§|[Cc]h|[Ss]ec|[Tt]h|[Ll]em|[Pp]rop|[Cc]or|Def|Fig|Tab|Eq|App)[^\[\]]{,30})?"
@@ -42,6 +42,9 @@ _YEARS = re.compile(
     r"{0,12}"
 )
 _CLOSE = re.compile(r"(?:[,:] ?(?:pp?\. ?)?[\d–-]{1,11})?[)\]]")
+_FOOTNOTE_MARK = re.compile(
+    rf"(?:(?<=[a-z]{{4}})|(?<=[^\d][.,;:”])){UP}[\d*∗†‡]{{1,2}}{DOWN}(?!\w)"
+)
 _WINDOW = 120  # characters before a year that may hold its authors
 
 
@@ -61,8 +64,10 @@ def with_markers(
         best = max(styles, key=_cited)
         if 2 * _cited(best) >= _cited(found):
             found = [
-                [*own, *square, *_numbered(text, _SPELLED, labels)]
-                for text, own, square in zip(texts, best, styles[0], strict=True)
+                [*own, *_numbered(text, _SPELLED, labels)]
+                + [marker for marker in square if marker.reference_ids]
+                + [marker for marker in raised if _after_authors(text, marker, entries)]
+                for text, own, square, raised in zip(texts, best, *styles[:2], strict=True)
             ]
     elif not entries:
         for text, markers in zip(texts, found, strict=True):
@@ -74,18 +79,28 @@ def _cited(found: Sequence[Sequence[Marker]]) -> int:
     return len({key for markers in found for marker in markers for key in marker.reference_ids})
 
 
+def _after_authors(text: str, marker: Marker, entries: Mapping[str, Entry]) -> bool:
+    """Whether the number follows the name of the work's author, and so is one in any style."""
+    before = plain(text[max(marker.start - 50, 0) : marker.start]).rstrip().removesuffix(" et al.")
+    name = before.rpartition(" ")[2]
+    return len(name) > 1 and name.istitle() and name in entries[marker.reference_ids[0]].authors
+
+
 def _unmark(text: str, markers: list[Marker]) -> tuple[str, tuple[Marker, ...]]:
-    signs = [match.start() for match in re.finditer(f"[{UP}{DOWN}]", text)]
-    kept: list[Marker] = []
+    """Plain text, without the footnote marks that would hide the end of a sentence."""
+    parts, kept, done, length = [], [], 0, 0
     for marker in sorted(markers, key=lambda marker: marker.start):
-        start, end = (at - bisect_left(signs, at) for at in (marker.start, marker.end))
-        if not kept or kept[-1].end <= start:
-            kept.append(Marker(start, end, marker.reference_ids))
-    return plain(text), tuple(kept)
+        if marker.start >= done:
+            lead = plain(_FOOTNOTE_MARK.sub("", text[done : marker.start]))
+            parts += [lead, re.sub(r"(?<=\d)e(?=\d)", "–", plain(text[marker.start : marker.end]))]
+            start = length + len(lead)
+            done, length = marker.end, start + len(parts[-1])
+            kept.append(Marker(start, length, marker.reference_ids))
+    return "".join(parts) + plain(_FOOTNOTE_MARK.sub("", text[done:])), tuple(kept)
 
 
 def _numbers(text: str) -> list[str]:
-    """ "2–4, 7" as 2, 3, 4 and 7; nothing if it can't be a citation, like "0, 1"."""
+    """The numbers that "2–4, 7" stands for; none if it can't be a citation, as "0, 1" can't."""
     numbers: list[int] = []
     for first, last in re.findall(rf"(\d+)(?:\]? ?{_DASH}+ ?\[?(\d+))?", text):
         end = int(first[: -len(last)] + last if last else first)  # "112–14" ends at 114
@@ -106,7 +121,10 @@ def _numbered(text: str, style: re.Pattern[str], labels: set[str]) -> Iterator[M
                 continue
         elif _NUMBERED_THING.search(before) or (style is _ROUND and not before.endswith(" ")):
             continue
-        if known and len(known) > len(numbers) / 2:
+        unlisted = (
+            style is _SQUARE and len(numbers) == 1 and before.endswith(" ") and len(numbers[0]) < 4
+        )
+        if len(known) > len(numbers) / 2 or unlisted:
             bare = style is _SPELLED or (style is _RAISED and "(" not in match[0])
             yield Marker(*match.span("numbers" if bare else 0), known)
 
@@ -161,8 +179,12 @@ def _author_year(text: str, works: _Works) -> Iterator[Marker]:
                 yield Marker(name.start(), end, ids)
                 break
         else:
+            opened = text[max(names[0].start() - 2, 0) : names[0].start()].endswith(("(", "; "))
+            enclosed = opened and authors[0].endswith(", ") and text[end : end + 1] in (")", ";")
             if authors["others"]:
                 yield Marker(names[-1].start(), end)
+            elif enclosed and len(names) < 3 and not re.fullmatch(MONTH, names[-1][0]):
+                yield Marker(names[0].start(), end)
 
 
 def _link(names: list[re.Match[str]], others: bool, years: str, works: _Works) -> tuple[str, ...]:
@@ -180,7 +202,8 @@ def _link(names: list[re.Match[str]], others: bool, years: str, works: _Works) -
                 continue
             fits = len(people) > 2 if others else len(people) == 1 + len(rest)
             scores[key] = (letter == its_letter, people[0][-1] in surnames, known, fits)
-        best = [key for key in scores if scores[key] == max(scores.values())]
+        top = max(scores.values(), default=None)
+        best = [key for key in scores if scores[key] == top]
         # Where the list lacks the letters, "2010b" is the second of its kind.
         ids += best[min(ord(letter or "a") - ord("a"), len(best) - 1) :][:1]
     return tuple(dict.fromkeys(ids))

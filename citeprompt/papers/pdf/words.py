@@ -5,19 +5,20 @@ import math
 import os
 import re
 import threading
+import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby, repeat
+from itertools import groupby, islice, repeat
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from citeprompt.errors import InputError
+from citeprompt.papers.formats import MAX_PAPER_BYTES, TOO_LARGE
 
-MAX_BYTES = 256 * 2**20
 MAX_PAGES = 1000
 MAX_CHARACTERS = 5_000_000
 _PICTURE_TEXT = 300  # a scanned page may bear a stamp of this many characters
@@ -30,6 +31,16 @@ if hasattr(os, "register_at_fork"):
     )
 
 _TOKEN = re.compile(r"[^\s\x02]+\x02?|\x02")  # PDFium gives \x02 for a hyphen that ends a line
+_ACCENTS = dict(
+    zip(
+        "`´ˆ˜¯˘˙¨˚˝ˇ¸˛",
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328",
+        strict=True,
+    )
+)
+_ACCENT = re.compile(f" ?([{''.join(_ACCENTS)}]) ?")
+_NEARBY = (*range(1, 4), *range(-1, -120, -1))  # where an accent's letter may be, from the accent
+_MOST_ACCENTS = 300  # a page
 _SUBSET = re.compile(r"^[A-Z]{6}\+|\+\w{2}$|-Identity-H$")
 _BOLD = re.compile(r"(?i:bold|black|heavy|demi|medi(?!um))|BX|[-.](?:Bd|BI?|Sb)(?![a-z])|TBI?$")
 _ITALIC = re.compile(r"(?i:ital|obli)|TI\d|It(?![a-z])|[-.]B?I$|TB?I$")
@@ -63,8 +74,8 @@ class Page:
 
 def read_pages(data: bytes, name: str) -> tuple[list[Page], str]:
     """The pages, and the title that the file's properties give."""
-    if len(data) > MAX_BYTES:
-        raise InputError(f"the PDF is larger than {MAX_BYTES >> 20} MB. Compress it.", name)
+    if len(data) > MAX_PAPER_BYTES:
+        raise InputError(TOO_LARGE, name)
     try:
         with _PDFIUM, closing(pdfium.PdfDocument(data)) as document:
             return list(_pages(document, name)), _stated_title(document)
@@ -101,7 +112,25 @@ def _pages(document: Any, name: str) -> Iterator[Page]:
             codes = map(raw.FPDFText_GetUnicode, repeat(layer.raw), range(count))
             text = "".join([chr(code) if code < 0x110000 else "\0" for code in codes])
             scanned = count < _PICTURE_TEXT and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
-            yield Page(list(_words(page, layer.raw, text)), page.get_height(), text, scanned)
+            words = list(_words(page, layer.raw, _accented(layer, text)))
+            yield Page(words, page.get_height(), text, scanned)
+
+
+def _accented(layer: Any, text: str) -> str:
+    """Put back the accents that TeX draws on their own, keeping every character's index."""
+    characters = list(text)
+    for match in islice(_ACCENT.finditer(text), _MOST_ACCENTS):
+        left, bottom, right, _ = layer.get_charbox(match.start(1))
+        for at in (match.start(1) + step for step in _NEARBY):
+            letter = text[at : at + 1].replace("ı", "i") if at >= 0 else ""
+            whole = unicodedata.normalize("NFC", letter + _ACCENTS[match[1]])
+            if letter.isalpha() and len(whole) == 1:
+                box = layer.get_charbox(at)
+                if box[0] < (left + right) / 2 < box[2] and box[1] - 4 < bottom < box[3] + 4:
+                    characters[at] = whole
+                    characters[match.start() : match.end()] = "\n" * len(match[0])
+                    break
+    return "".join(characters)
 
 
 def _words(page: Any, layer: Any, text: str) -> Iterator[Word]:
@@ -110,6 +139,7 @@ def _words(page: Any, layer: Any, text: str) -> Iterator[Word]:
     left, bottom, right, top = page.get_bbox()
     x0 = min(cos * left + sin * bottom, cos * right + sin * top)
     y0 = min(sin * left - cos * bottom, sin * right - cos * top)
+    page_size = top - bottom
     box, matrix = raw.FS_RECTF(), raw.FS_MATRIX()
     x, y = ctypes.c_double(), ctypes.c_double()
     name = ctypes.create_string_buffer(256)
@@ -136,7 +166,9 @@ def _words(page: Any, layer: Any, text: str) -> Iterator[Word]:
                 name.value = b""
                 raw.FPDFText_GetFontInfo(layer, start, name, len(name), None)
                 font = _font(name.value)
-            if upright and size:
+                if size < 2 and not font.name:
+                    size = 10.0  # old TeX's bitmap fonts have neither name nor true size
+            if upright and 0 < size < page_size:
                 raw.FPDFText_GetCharOrigin(layer, start, x, y)
                 raw.FPDFText_GetLooseCharBox(layer, end - 1, box)
                 begins = cos * x.value + sin * y.value - x0
