@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import cast
 
-import bibtexparser
 from bibtexparser import model
+from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares import RemoveEnclosingMiddleware
 from bibtexparser.middlewares.names import split_multiple_persons_names
 
@@ -42,7 +42,7 @@ def read_bibtex(text: str, keys: Collection[str]) -> dict[str, Entry]:
         for start, end in pairwise(starts)
         if start and (start[1].lower() == "string" or start[2].lower() in wanted)
     )
-    library = bibtexparser.parse_string("\n".join(kept))
+    library = parse_string("\n".join(kept))
     # An entry that repeats a field is still an entry to BibTeX.
     forgiven = (block.ignore_error_block for block in library.failed_blocks)
     unwrapped = RemoveEnclosingMiddleware().transform_block
@@ -94,12 +94,12 @@ def _items(text: str) -> Iterator[tuple[str, Entry]]:
         doi = doi_in(re.sub(r"\{?\\_\}?", "_", source).replace("\\", " "))
         title = _tagged_title(item)
         if start[0] == "\\entry":
-            year = re.search(r"\\field\{year\}\{([^{}]*)", source)
+            dated = re.search(r"\\field\{year\}\{([^{}]*)", source)
             first_list = source.partition("\\strng")[0]
             names = [
                 plain(Tex(part).argument(0)[0]) for part in re.split(r"\bfamily=", first_list)[1:4]
             ]
-            yield key.strip(), Entry(reference(title, year and year[1], doi), _as_cited(names))
+            yield key.strip(), Entry(reference(title, dated and dated[1], doi), _as_cited(names))
             continue
         blocks = [plain(block) for block in source.split("\\newblock")]
         whole, named = " ".join(blocks), _natbib_label(label or "")
@@ -107,7 +107,7 @@ def _items(text: str) -> Iterator[tuple[str, Entry]]:
             title = blocks[1]
         title = (title or parse_entry(whole).reference.title or "").strip(".,“” ")
         year = named[2] if named else year_in(whole.replace(title, ""))
-        yield key.strip(), Entry(reference(title, year, doi), named and tidy(named[1]))
+        yield key.strip(), Entry(reference(title, year, doi), tidy(named and named[1]))
 
 
 def _tagged_title(item: Tex) -> str | None:

@@ -70,7 +70,8 @@ def _place_of(titles: list[Element]) -> Place:
 
 
 def _references(parts: list[Element]) -> dict[str, Reference]:
-    listed, lettered = {}, {}
+    listed: dict[str, Reference] = {}
+    lettered: dict[str, Reference] = {}
     for entry in (entry for part in parts for entry in part.iter("{*}ref")):
         citations = list(entry.iter(*_CITATIONS))
         listed[entry.get("id") or f"#{len(listed)}"] = _reference(

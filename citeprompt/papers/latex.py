@@ -50,8 +50,8 @@ def read_latex(data: bytes, name: str, path: Path | None = None) -> Paper:
     source = flattened(decoded(data, name), companions)
     if "\\" not in source:
         raise InputError("this is not LaTeX: it has no commands.", name)
-    preamble, begun, body = source.partition("\\begin{document}")
-    body = Tex((body if begun else preamble).partition("\\end{document}")[0])
+    preamble, begun, document = source.partition("\\begin{document}")
+    body = Tex((document if begun else preamble).partition("\\end{document}")[0])
     keys = {
         work.key: None for command in _CITE.finditer(body.text) for work in _works(body, command)[0]
     }
@@ -130,9 +130,7 @@ def _bibliography(
         printed |= read_bbl(uncommented(companions.text(path)))
     labelled = any(entry.authors for entry in printed.values()) and "biblatex" not in source
     names = [name.strip() for listed in _BIBLIOGRAPHY.findall(source) for name in listed.split(",")]
-    named = [
-        path for name in dict.fromkeys(names) if (path := companions.find(f"{name}.bib", name))
-    ]
+    named = [bib for name in dict.fromkeys(names) if (bib := companions.find(f"{name}.bib", name))]
     entries = dict(printed)
     for path in reversed(named or companions.with_ending(".bib")):
         if path.suffix.lower() == ".bib":

@@ -1,6 +1,7 @@
 """Makes citation markers look alike to a model, whichever format and style they came in."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -118,6 +119,7 @@ def _pieces(paragraph: Paragraph, numbering: Numbering) -> list[_Piece]:
 def _collapsed(text: str) -> str:
     if not text.isprintable():
         text = _INVISIBLE.sub("", text)
+    text = unicodedata.normalize("NFC", text)  # macOS may save "é" as two characters
     return " ".join(f"|{text}|".split())[1:-1]  # the bars keep a space at either end
 
 

@@ -37,7 +37,7 @@ def read_source(source: Source, grobid: str | None = None) -> Iterator[Paper | F
 
     `grobid` is the address of a GROBID server, which then parses the PDFs.
     """
-    return _read(partial(source.path.open, "rb"), source.name, source.path, grobid, 0)
+    return _read(partial(_open, source.path), source.name, source.path, grobid, 0)
 
 
 def read_papers(paths: PathName | Iterable[PathName]) -> Iterator[Paper]:
@@ -59,6 +59,10 @@ def read_papers(paths: PathName | Iterable[PathName]) -> Iterator[Paper]:
     if not read:
         why = str(first or "See docs/papers.md for the formats.")
         raise InputError(f"No paper could be read from {', '.join(map(str, given))}. {why}")
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _read(
@@ -140,7 +144,7 @@ def _read_archive(
             raise InputError("the archive holds no papers.")
         for path in texts:
             inner = f"{name}/{path.relative_to(folder).as_posix()}"
-            yield from _read(partial(path.open, "rb"), inner, path, grobid, depth)
+            yield from _read(partial(_open, path), inner, path, grobid, depth)
         one_manuscript = not streamed and [path.parent for path in texts] == [folder]
         for member in (member for place, member in pdfs.items() if place in wanted):
             for item in _read(member.open, f"{name}/{member.path}", None, grobid, depth):

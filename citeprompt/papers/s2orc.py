@@ -64,7 +64,7 @@ def _described(paper: Paper, facts: Record) -> Paper:
     listed = (
         facts.get(key) for key in ("mag_field_of_study", "fields_of_study", "s2fieldsofstudy")
     )
-    fields = next(filter(None, listed), [])
+    fields: Any = next(filter(None, listed), [])
     names = (
         field.get("category") if isinstance(field, dict) else field
         for field in (fields if isinstance(fields, list) else [fields])

@@ -57,9 +57,10 @@ def _parse(data: bytes, name: str) -> Element:
 
 def _spell_entities(root: Element) -> None:
     """Put in the characters that "&ndash;" and its like stand for, which live in unread DTDs."""
-    dtd = root.getroottree().docinfo.internalDTD
+    dtd: Any = root.getroottree().docinfo.internalDTD
     declared = {entity.name: entity.content or "" for entity in dtd.iterentities()} if dtd else {}
-    for entity in list(root.iter(etree.Entity)):
+    entities: list[Any] = list(root.iter(etree.Entity))
+    for entity in entities:
         spelled = etree.Element("entity")
         spelled.text = unescape(declared.get(entity.name, entity.text)[:_LONGEST_ENTITY])
         spelled.tail = entity.tail

@@ -64,6 +64,7 @@ def test_sentences(marked):
         ("It holds <[2–4]|7>.", "It holds «[2–4]».", "7 None None"),
         ("It holds [see <3|3>].", "It holds [see «3»].", "3"),
         ("It holds (as shown<3|3>).", "It holds (as shown «[3]»).", "3"),
+        ("Cafe\u0301s <[3]|3>.", "Cafés «[3]».", "3"),
         ("It holds<|3>.", "It holds «[3]».", "3"),
         ("It holds (Doe et al. <2000|1>).", "It holds («Doe et al. 2000»).", "1"),
         ("As de Doe and Roe (<2000a|1>) say.", "As «de Doe and Roe (2000a)» say.", "1"),
