@@ -16,6 +16,7 @@ _HOMES = {
     "extract": "inference.extract",
     "load_model": "inference.load",
     "run": "experiment.run",
+    "tally": "inference.tally",
 }
 __all__ = list(_HOMES)
 

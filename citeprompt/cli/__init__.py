@@ -14,8 +14,11 @@ from citeprompt.progress import log
 # Each module has SUMMARY, `add_arguments(parser)` and `main(arguments) -> int`, and imports
 # anything heavy inside `main`.
 COMMANDS = (
+    "classify",
+    "extract",
     "build-verbalizer",
     "run",
+    "compare",
 )
 
 

@@ -36,7 +36,7 @@ def _download(name: str, folder: Path) -> None:
         log.info("Downloading %s from %s", name, url)
         file = folder / PurePosixPath(url).name
         try:
-            with progress(file.name, unit="B") as bar:
+            with progress(file.name, 1, "B") as bar:  # pooch sets the true total
                 bar.unit_scale = True
                 shown = False if bar.disable else bar
                 HTTPDownloader(progressbar=shown, timeout=30, chunk_size=2**16)(url, file, None)

@@ -1,7 +1,8 @@
 """What a table's columns mean, and the one way from a row to a `Citation`."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import fields
 from functools import lru_cache
 from typing import Any
 
@@ -30,6 +31,7 @@ FIELDS = {
     "label": ("label", "citation_class_label", "input_intent", "intent"),
 }
 _PLACEHOLDER = re.compile("@@CITATION|#AUTHOR_TAG")
+_DESCRIPTIVE = [field.name for field in fields(Citation) if field.name != "label"]
 _ABSENT = object()  # the name of a column that no row has
 
 
@@ -104,6 +106,26 @@ def citation_reader(names: tuple[Any, ...]) -> Callable[[Mapping[Any, Any]], Cit
         )
 
     return read
+
+
+def standard_reader(names: Iterable[str]) -> Callable[[Row], Citation]:
+    """Like `citation_reader`, for rows of several tables that name their columns differently."""
+    known = [name for name in names if field_of(name)]
+    rank = list(_FIELD_OF)
+    known.sort(key=lambda name: rank.index(column_key(name)), reverse=True)  # the preferred last
+    usual = [(name, FIELDS[_FIELD_OF[column_key(name)]][0]) for name in known]
+    read = citation_reader(tuple(spellings[0] for spellings in FIELDS.values()))
+    return lambda row: read({new: row[old] for old, new in usual if row.get(old) is not None})
+
+
+def standard_rows(rows: Iterable[Row], names: Iterable[str]) -> Iterator[Row]:
+    """The rows with a citation's fields under their own names, as reports need them."""
+    read = standard_reader(names)
+    return (standard_row(row, read(row)) for row in rows)
+
+
+def standard_row(row: Row, citation: Citation) -> Row:
+    return row | {name: getattr(citation, name) for name in _DESCRIPTIVE}
 
 
 def whole_number(cell: Any) -> int | None:

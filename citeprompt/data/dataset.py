@@ -104,7 +104,10 @@ def _read(table: Table, needs_labels: bool) -> _Lines:
             raise InputError(message, table.path)
         log.warning("%s: %s", table.path, message)
     read = citation_reader(tuple(table.columns))
-    return [(line, read(row)) for line, row in table.rows()]
+    lines = [(line, read(row)) for line, row in table.rows()]
+    if blank := [line for line, it in lines if it.label and not it.text.strip()]:
+        log.warning("%s, line %d: a row with no text counts as unlabelled.", table.path, blank[0])
+    return [(line, it if it.text.strip() else replace(it, label=None)) for line, it in lines]
 
 
 def _labelled(lines: _Lines, scheme: Scheme, path: Path) -> list[Citation]:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from types import NoneType
-from typing import Any
+from typing import Any, TypeVar
 
 from citeprompt.data.columns import Row, field_of, find_columns
 from citeprompt.errors import InputError
@@ -26,6 +27,7 @@ MAX_COLUMNS = 2000
 
 # Each column's kind of value: a Python type, `list[type]`, an Arrow type, or `object` if mixed.
 Columns = Mapping[str, Any]
+_Item = TypeVar("_Item")
 
 # Only spellings that come back the same when the number is written: not 007, not 1.50.
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
@@ -88,7 +90,7 @@ def survey(
         size += not empty
         for name, cell in row.items():
             known = kinds.setdefault(name, NoneType)
-            if cell is None or empty or type(cell) is known:
+            if cell is None or empty or (type(cell) is known and known is not list):
                 continue
             if spelt:
                 kind = _spelt_kind(cell)
@@ -109,6 +111,12 @@ def join_columns(tables: Iterable[Columns]) -> Columns:
         for name, kind in columns.items():
             joined[name] = _common_kind(joined.get(name, NoneType), kind)
     return joined
+
+
+def in_chunks(items: Iterable[_Item], size: int) -> Iterator[list[_Item]]:
+    stream = iter(items)
+    while chunk := list(islice(stream, size)):
+        yield chunk
 
 
 def _spelt_kind(cell: str) -> type:

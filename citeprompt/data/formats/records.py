@@ -10,7 +10,11 @@ from citeprompt.data.columns import Row, field_of
 from citeprompt.data.formats.text import MAX_ROW, TOO_LONG, lines, open_text
 from citeprompt.errors import InputError
 
-_DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # SciCite has bare NaN
+_DECODER = json.JSONDecoder(
+    parse_constant=lambda _: None,  # SciCite has bare NaN
+    # Few formats can hold an integer of over 64 bits, and all can hold its digits.
+    parse_int=lambda digits: int(digits) if abs(int(digits[:21])) < 2**63 else digits,
+)
 _BETWEEN = re.compile(r"[\s,]*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _BLOCK = 2**16

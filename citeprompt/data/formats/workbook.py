@@ -79,4 +79,4 @@ def _open(path: Path, stack: ExitStack, computed: bool) -> Any:
 
 def _cells(sheet: Any) -> Iterator[Sequence[Any]]:
     sheet.reset_dimensions()  # some programs state them wrongly, which would drop rows
-    return iter(sheet.iter_rows(values_only=True))
+    yield from sheet.iter_rows(values_only=True)
