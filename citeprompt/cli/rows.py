@@ -15,12 +15,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         "parts that a stopped job resumes (default: a summary in a terminal, rows in a pipe)",
     )
     add("--format", metavar="NAME", help="of a pipe (default: jsonl) or parts (default: parquet)")
+    add("--overwrite", action="store_true", help="replace labelled rows, or another job's parts")
     add("--grobid", metavar="URL", help="have this GROBID server read the PDFs")
 
     add = parser.add_argument_group("large jobs").add_argument
     add("--workers", type=int, metavar="N", help="processes that read papers (default: one a core)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-    add("--overwrite", action="store_true", help="remove parts from other models or other inputs")
 
 
 def options(arguments: Namespace, summary: bool) -> dict[str, Any]:

@@ -11,11 +11,11 @@ from citeprompt.data.table import Columns, open_table
 from citeprompt.errors import InputError
 from citeprompt.files import PathName, protect_inputs
 from citeprompt.inference.account import Account
-from citeprompt.inference.inputs import Held, files_of
+from citeprompt.inference.inputs import Held, files_of, tables_in
 from citeprompt.inference.job import Job
 from citeprompt.inference.load import model_folder
 from citeprompt.inference.reading import Outcome
-from citeprompt.inference.suggest import suggestion_columns, suggestions
+from citeprompt.inference.suggest import protect_labels, suggestion_columns, suggestions
 from citeprompt.progress import log
 from citeprompt.report.formats import TABLES, format_named, write_rows
 from citeprompt.report.tables import counted
@@ -40,6 +40,8 @@ def deliver(
     tally = None if tally is None else Path(tally)
     in_parts = path is not None and _is_folder(str(out))
     format = _check(job, path, in_parts, format, tally, suggest)
+    if path and path.is_file() and (suggest or not job.model) and not overwrite:
+        protect_labels(path)
     works = Tally(job.scheme.names) if tally and job.scheme else None
     columns = job.columns if suggest is None else suggestion_columns(job.columns)
     frame = None
@@ -100,8 +102,9 @@ def _to_parts(
 ) -> None:
     from citeprompt.inference.parts import write_parts
 
-    paths = write_parts(job, folder, format, overwrite, account)
+    names = {path.name for path in write_parts(job, folder, format, overwrite, account)}
     if works:  # from the parts, since some may be an earlier command's
+        paths = (path for path in tables_in(folder) if path.name in names)
         rows = (row for path in paths for _, row in open_table(path).rows())
         for _ in _tallied(rows, job.columns, works):
             pass

@@ -24,6 +24,8 @@ from citeprompt.papers.failure import Failure, failure
 from citeprompt.papers.formats import format_of
 from citeprompt.papers.sources import Source, find_sources, holds_papers
 
+RECEIPTS = "_progress"  # in a folder of parts; readers of Parquet skip a name that starts so
+
 _FEW_SOURCES = 1000  # up to here, each is a shard of its own
 _GROUP = 64  # sources a shard beyond that, on average
 _LARGE_BYTES = 16 * 2**20  # a source that is a shard of its own even so
@@ -99,7 +101,7 @@ def gather(given: Any) -> Inputs:
 
 
 def gather_papers(paths: Sequence[Path]) -> Inputs:
-    if not (shards := list(_grouped(list(find_sources(paths))))):
+    if not (shards := list(_grouped(list(_sources(paths))))):
         places = ", ".join(map(str, paths)) or "an empty list"
         raise InputError(f"No papers were found in {places}. See docs/papers.md for the formats.")
     return Inputs(shards)
@@ -117,15 +119,24 @@ def is_path(text: str, alone: bool = False) -> bool:
     return "://" not in text and (rooted or _has_ending(text))
 
 
-def _tables_in(folder: Path) -> list[Path]:
+def tables_in(folder: Path) -> list[Path]:
     paths = (path for path in folder.iterdir() if not path.name.startswith((".", "_", "~$")))
-    return sorted(path for path in paths if path.is_file() and is_table_name(path))
+    tables = (path for path in paths if path.is_file() and is_table_name(path))
+    # A JSON part with no rows names no columns, so it is no table.
+    return sorted(path for path in tables if path.stat().st_size > len("[\n]\n"))
 
 
 def files_of(shard: Shard) -> list[Path]:
     if isinstance(shard, Papers):
         return [source.path for source in shard.sources]
     return [shard.path] if isinstance(shard, Table) else []
+
+
+def _sources(paths: Sequence[Path]) -> Iterator[Source]:
+    """The papers, leaving out our own parts: an empty one would pass for a broken paper."""
+    for source in find_sources(paths):
+        if not (source.path.name.startswith("part-") and source.path.with_name(RECEIPTS).is_dir()):
+            yield source
 
 
 def _has_ending(text: str) -> bool:
@@ -137,8 +148,8 @@ def _files(given: list[Path]) -> Inputs:
     for path in dict.fromkeys(given):
         if not os.path.exists(path):  # noqa: PTH110
             raise InputError("there is no such file or folder.", path)
-        if path.is_dir() and next(find_sources(path), None) is None and _tables_in(path):
-            tables += _tables_in(path)
+        if path.is_dir() and next(_sources([path]), None) is None and tables_in(path):
+            tables += tables_in(path)
         elif holds_papers(path):
             papers.append(path)
         else:

@@ -19,6 +19,7 @@ from citeprompt.inference.intents import (
     intent_columns,
     with_intents,
 )
+from citeprompt.inference.load import model_folder
 from citeprompt.inference.reading import Reading, read_shards
 from citeprompt.inference.workers import Mapper, cluster, on_cores
 from citeprompt.model import Model
@@ -60,8 +61,9 @@ class Job:
     def remote(self) -> Remote | None:
         if not self.scheduler or self.model_name is None:
             return None
-        folder = Path(self.model_name)
-        name = folder.absolute() if folder.exists() else self.model_name
+        given, folder = Path(self.model_name), model_folder(self.model_name)
+        # A built-in model goes by name, since a worker's package may be installed elsewhere.
+        name = folder.absolute() if given in (folder, folder.parent) else given
         return Remote(str(name), identity_of(name))
 
     def mapper(self, shards: Sequence[Shard]) -> AbstractContextManager[Mapper | None]:

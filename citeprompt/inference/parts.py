@@ -28,7 +28,7 @@ from citeprompt.files import (
     write_json,
 )
 from citeprompt.inference.account import Account
-from citeprompt.inference.inputs import Papers, Shard, files_of
+from citeprompt.inference.inputs import RECEIPTS, Papers, Shard, files_of
 from citeprompt.inference.intents import Remote, identity_of
 from citeprompt.inference.job import Job, finished
 from citeprompt.inference.reading import (
@@ -45,7 +45,6 @@ from citeprompt.papers.formats import format_of
 from citeprompt.progress import log
 from citeprompt.report.formats import write_stream
 
-RECEIPTS = "_progress"  # readers of Parquet folders skip a name that starts so
 _PART = re.compile(r"part-\d+-[0-9a-f]{20}\.\w+")
 _COMPANIONS = {".tex", ".ltx", ".bib", ".bbl", ".sty", ".md", ".yaml", ".yml", ".inc"}
 

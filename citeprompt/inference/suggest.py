@@ -3,10 +3,11 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from citeprompt.data.columns import Row, column_key, standard_reader
-from citeprompt.data.table import Columns
+from citeprompt.data.table import Columns, is_empty, open_table
 from citeprompt.errors import InputError
 
 _CANDIDATES = 50  # kept of each intent, for each row asked for
@@ -50,6 +51,18 @@ def suggestions(rows: Iterable[Row], columns: Columns, count: int) -> Iterator[R
     yield from chosen
 
 
+def protect_labels(path: Path) -> None:
+    """Refuse to write rows to label over a table in which someone has labelled some."""
+    try:
+        table = open_table(path)
+    except InputError:
+        return
+    labels = _label_columns(table.columns)
+    if labels and any(_has_label(row, labels) for _, row in table.rows()):
+        cure = "Write to another file, or add --overwrite."
+        raise InputError(f"this table holds labels, which would be lost. {cure}", path)
+
+
 def _candidates(
     rows: Iterable[Row], columns: Columns, limit: int
 ) -> tuple[list[list[_Candidate]], set[str]]:
@@ -60,7 +73,7 @@ def _candidates(
     for place, row in enumerate(rows):
         citation = read(row)
         sentence = " ".join(citation.text.casefold().split())
-        if any(row.get(name) is not None and str(row[name]).strip() for name in labels):
+        if _has_label(row, labels):
             labelled.add(sentence)
         elif row["intent"]:
             pool = pools.setdefault(row["intent"], {})
@@ -73,3 +86,7 @@ def _candidates(
 
 def _label_columns(columns: Columns) -> list[str]:
     return [name for name in columns if column_key(name) == "label"]
+
+
+def _has_label(row: Row, labels: list[str]) -> bool:
+    return not is_empty({name: row.get(name) for name in labels})

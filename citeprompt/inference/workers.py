@@ -41,10 +41,17 @@ def on_cores(
 @contextmanager
 def cluster(address: str) -> Iterator[Mapper]:
     try:
+        from dask import config
         from distributed import Client, KilledWorker
+        from distributed.comm.addressing import resolve_address
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
     try:
+        # Checked first: a client that fails over either hangs as it closes.
+        secure = resolve_address(address).startswith("tls:")
+        if secure and not config.get("distributed.comm.tls.client.cert"):
+            raise ValueError("TLS needs certificates: see docs/classifying.md")
+        log.info("Connecting to %s.", address)
         client = Client(address, set_as_default=False)
     except (OSError, TypeError, ValueError) as error:
         cure = "Start one with: dask scheduler --host 127.0.0.1"

@@ -49,6 +49,8 @@ class Tally:
         year = whole_number(row.get("reference_year"))
         key = doi, work_name(title, year)
         if any(key) and (intent := _text(row.get("intent"))):
+            if intent not in self.labels:  # someone has corrected the rows
+                self.labels.append(intent)
             if key not in self._entries:
                 self._entries[key] = _Entry(title, year, Counter())
             self._entries[key].uses[intent, _text(row.get("paper"))] += 1

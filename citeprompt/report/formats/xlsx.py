@@ -1,5 +1,6 @@
 """An Excel workbook, in which text is always stored as text and never as a formula."""
 
+import io
 import math
 from collections.abc import Iterable
 from datetime import date, datetime
@@ -23,7 +24,8 @@ _WIDTHS: dict[str | None, int] = {"text": 90, "reference_title": 40, "heading": 
 def write(rows: Iterable[Row], columns: Columns, scheme: Scheme | None, file: IO[bytes]) -> None:
     with TemporaryDirectory(prefix="citeprompt-") as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "default_date_format": "yyyy-mm-dd"}
-        book = Workbook(file, options)
+        packed = io.BytesIO()  # a zip archive that meets a full disk complains again as it closes
+        book = Workbook(packed, options)
         sheet = book.add_worksheet("citations")
         bold, wrapped = book.add_format({"bold": True}), book.add_format({"text_wrap": True})
         for place, name in enumerate(columns):
@@ -44,6 +46,7 @@ def write(rows: Iterable[Row], columns: Columns, scheme: Scheme | None, file: IO
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None  # the OSError that it wraps, such as a full disk
+    file.write(packed.getbuffer())
 
 
 def _write_cell(sheet: Any, line: int, place: int, cell: Any) -> None:
