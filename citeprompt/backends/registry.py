@@ -11,6 +11,12 @@ from citeprompt.scheme import Scheme
 BACKENDS = {
     "prompt": "citeprompt.backends.prompt",
     "linear": "citeprompt.backends.linear",
+    "scaffold": "citeprompt.backends.scaffold.backend",
+    "cohan": "citeprompt.backends.scaffold.backend",
+    "bilstm": "citeprompt.backends.scaffold.backend",
+    "representation": "citeprompt.backends.scaffold.backend",
+    "late-fusion": "citeprompt.backends.scaffold.backend",
+    "tfidf": "citeprompt.backends.tfidf",
 }
 
 
@@ -35,7 +41,4 @@ def find_backend(name: str) -> Backend:
 def settings_of(config: Config) -> Settings:
     """The backend's default settings, with the user's changes."""
     defaults = find_backend(config.backend).default_settings(config)
-    for name in config.settings.keys() - dict(defaults):
-        hint = choices(name, dict(defaults))
-        raise InputError(f"the {config.backend} backend has no setting {name!r}. {hint}")
-    return defaults.of(dict(defaults) | config.settings)
+    return defaults.changed(config.settings, f"the {config.backend} backend")

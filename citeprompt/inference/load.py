@@ -15,6 +15,8 @@ DEFAULT_MODEL = "scicite"
 LOADERS = {
     "onnx": "citeprompt.inference.exported",
     "prompt": "citeprompt.backends.readout",
+    "scaffold": "citeprompt.backends.scaffold.model",
+    "tfidf": "citeprompt.backends.tfidf",
 }
 
 
