@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from citeprompt.errors import InputError
+from citeprompt.errors import InputError, choices
 
 SCIBERT = "allenai/scibert_scivocab_uncased"
 
@@ -26,6 +26,11 @@ class Checked(BaseModel):
             fault = error.errors()[0]
             name, reason = fault["loc"][0], fault["msg"]
             raise InputError(f"{name} can't be {fault['input']!r}. {reason}.") from None
+
+    def changed(self, changes: Mapping[str, Any], owner: str) -> Self:
+        for name in changes.keys() - dict(self):
+            raise InputError(f"{owner} has no setting {name!r}. {choices(name, dict(self))}")
+        return self.of(dict(self) | dict(changes))
 
 
 class Config(Checked):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from citeprompt import __version__
 from citeprompt.citation import Citation
+from citeprompt.errors import InputError
 from citeprompt.files import FORMAT_VERSION, atomic, checksum, write_json
 from citeprompt.scheme import Scheme
 
@@ -64,6 +65,15 @@ class Model:
             }
             write_json(draft / MANIFEST, manifest)
             (draft / CARD).write_text(card, encoding="utf-8")
+
+
+def check_model_folder(folder: Path, overwrite: bool) -> None:
+    """Refuse to save a model where it would replace anything but, if asked, another model."""
+    if (folder / MANIFEST).is_file():
+        if not overwrite:
+            raise InputError("a model is saved here. Change --out, or add --overwrite.", folder)
+    elif folder.is_file() or (folder.is_dir() and any(folder.iterdir())):
+        raise InputError("this holds other files. Save the model in a new folder.", folder)
 
 
 def softmax(logits: Scores) -> Scores:

@@ -66,8 +66,10 @@ def label_key(spelling: object) -> str:
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "", text)
 
 
-def load_scheme(name: PathName) -> Scheme:
+def load_scheme(name: PathName | Scheme) -> Scheme:
     """Read a scheme file, or the built-in scheme of that name."""
+    if isinstance(name, Scheme):
+        return name
     path = find(name, "scheme", "verbalizers", ".toml")
     text = read_text(path)
     try:

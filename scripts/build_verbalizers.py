@@ -59,13 +59,13 @@ Colorado's CRAFT corpus (github.com/UCDenver-ccp/CRAFT). Listed by DOI, where th
 """
 
 
+def is_open(identifier: str, year: int | None) -> bool:
+    return not ANTHOLOGY_ID.fullmatch(identifier) or (year or 0) >= FIRST_CC_BY_YEAR
+
+
 def open_papers(corpus: Path) -> list[Paper]:
     """The CC BY papers, in an order that mixes years and fields whatever the files' order is."""
-    papers = (
-        paper
-        for paper in read_papers([corpus])
-        if not ANTHOLOGY_ID.fullmatch(paper.id) or (paper.year or 0) >= FIRST_CC_BY_YEAR
-    )
+    papers = (paper for paper in read_papers([corpus]) if is_open(paper.id, paper.year))
     return sorted(papers, key=lambda paper: fingerprint(paper.id))
 
 

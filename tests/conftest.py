@@ -8,6 +8,7 @@ import pytest
 
 from citeprompt.cli import main
 
+FIXTURES = Path(__file__).parent / "fixtures"
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 
 
@@ -39,10 +40,11 @@ def cli(capsys):
 
 # Model-written sentences, three kinds a label, each filled in with every topic.
 FRAMES = {
-    "background": ("Introduction", ["{} is common [1].", "Many studies cover {} [2].", "{} has long been known [3]."]),
-    "method": ("Methods", ["We used the {} of [1].", "{} was measured as described in [2].", "We adopt {} following [3]."]),
-    "result": ("Discussion", ["Our {} is consistent with [1].", "This {} agrees with [2].", "Our {} is in line with [3]."]),
-}  # fmt: skip
+    "background": ["{} is common [1].", "Many studies cover {} [2].", "{} is well known [3]."],
+    "method": ["We used the {} of [1].", "{} was measured as described [2].", "We adopt {} [3]."],
+    "result": ["Our {} agrees with [1].", "This {} is in line with [2].", "Our {} confirms [3]."],
+}
+HEADINGS = {"background": "Introduction", "method": "Methods", "result": "Discussion"}
 TOPICS = {
     "train": ["sleep", "rain", "growth", "parsing", "memory", "light"],
     "dev": ["soil", "noise"],
@@ -52,9 +54,9 @@ TOPICS = {
 
 def tiny_rows(split):
     return [
-        {"text": text, "label": label, "heading": heading, "start": at, "end": at + 3}
+        {"text": text, "label": label, "heading": HEADINGS[label], "start": at, "end": at + 3}
         for topic in TOPICS[split]
-        for label, (heading, frames) in FRAMES.items()
+        for label, frames in FRAMES.items()
         for text in (frame.format(topic) for frame in frames)
         for at in [text.index("[")]
     ]
@@ -99,3 +101,9 @@ def tiny_bert(tmp_path_factory):
     torch.manual_seed(0)
     torch.save(BertForMaskedLM(config).state_dict(), folder / "pytorch_model.bin")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_exported():
+    """An exported model in SciCite's labels, which loads without torch."""
+    return FIXTURES / "format-1" / "exported"

@@ -1,6 +1,8 @@
 """A citation as the default recipe reads it: its heading first, and its markers made alike."""
 
 import re
+from dataclasses import replace
+from unicodedata import is_normalized, normalize
 
 from citeprompt.citation import Citation
 
@@ -34,6 +36,8 @@ def with_context(citation: Citation, heading: bool = True) -> tuple[str, int]:
 
 
 def _signed(citation: Citation) -> str:
+    if not is_normalized("NFC", citation.text):
+        citation = _composed(citation)
     text = _SPACE.sub(" ", citation.text)
     signs = [
         (*match.span(), OTHER if (match["numbers"] or "1").isdigit() else f"{OTHER}, {OTHER}")
@@ -46,6 +50,14 @@ def _signed(citation: Citation) -> str:
         pieces += [text[done:start].replace(TARGET, " "), sign]
         done = end
     return "".join(pieces) + text[done:].replace(TARGET, " ")
+
+
+def _composed(citation: Citation) -> Citation:
+    """With each accent joined to its letter, which a Mac may have saved apart."""
+    start, end = (
+        at and len(normalize("NFC", citation.text[:at])) for at in (citation.start, citation.end)
+    )
+    return replace(citation, text=normalize("NFC", citation.text), start=start, end=end)
 
 
 def _with_target(

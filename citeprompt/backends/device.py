@@ -35,7 +35,18 @@ def autocast() -> torch.autocast:
 @cache
 def keep_freed_memory() -> None:
     """Stop glibc from handing each large tensor back, only to fault it in again a step later."""
-    if platform.libc_ver()[0] == "glibc":
+    if glibc := _glibc():
         trim_threshold, mmap_max = -1, -4
-        ctypes.CDLL(None).mallopt(trim_threshold, 2**30)
-        ctypes.CDLL(None).mallopt(mmap_max, 0)
+        glibc.mallopt(trim_threshold, 2**30)
+        glibc.mallopt(mmap_max, 0)
+
+
+def return_freed_memory() -> None:
+    """Call this now and then: tensors of ever new sizes leave holes in the memory that is kept."""
+    if glibc := _glibc():
+        glibc.malloc_trim(0)
+
+
+@cache
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None

@@ -30,7 +30,7 @@ class Tuning(Settings):
     word_rate: float = Field(0.06, gt=0)  # of the label words' weights
     max_length: int = Field(512, ge=16)
     balance: float = Field(0.0, ge=0, le=1)  # a label weighs its count to the minus this
-    embeddings: bool = True  # whether the word embeddings are tuned
+    frozen: float = Field(0.0, ge=0, lt=1)  # the share of layers, from the lowest, left untuned
     context: bool = False  # whether the heading and the target marker are read
     context_dropout: float = Field(0.0, ge=0, le=1)  # how often each is hidden in training
 
@@ -44,7 +44,7 @@ def fine_tune(
 ) -> History:
     """`targets` has a row for each citation: its labels' probabilities."""
     model.seen = None
-    model.network.get_input_embeddings().requires_grad_(tuning.embeddings)
+    _freeze_lowest(model.network.base_model, tuning.frozen)
     targets = targets * (targets @ targets.sum(0).clamp(min=1) ** -tuning.balance)[:, None]
     targets = (targets / targets.sum(1).mean()).to(device())
 
@@ -74,6 +74,17 @@ def fine_tune(
 
 def one_hot(targets: np.ndarray, labels: int) -> Tensor:
     return nn.functional.one_hot(torch.as_tensor(targets), labels).float()
+
+
+def _freeze_lowest(body: nn.Module, share: float) -> None:
+    """Freeze the embeddings and the lowest layers, which then need no backward pass."""
+    stacks = (module for module in body.modules() if isinstance(module, nn.ModuleList))
+    layers = max(stacks, key=len, default=nn.ModuleList())
+    for name, module in body.named_children():
+        if "embed" in name:
+            module.requires_grad_(not share)
+    for depth, layer in enumerate(layers):
+        layer.requires_grad_(depth >= int(share * len(layers)))
 
 
 def _partly_hidden(citation: Citation, rate: float) -> Citation:

@@ -13,6 +13,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from citeprompt.backends.device import return_freed_memory
 from citeprompt.backends.task import Stage
 from citeprompt.files import atomic, remove
 from citeprompt.progress import duration, log, progress
@@ -20,6 +21,7 @@ from citeprompt.progress import duration, log, progress
 Batch = TypeVar("Batch")
 CHECKPOINT_SECONDS = 180
 _ESTIMATE_SECONDS = 8
+_TIDY_SECONDS = 45
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,8 @@ def fit(
     history = _restored(stage.checkpoint, weights, optimizer)
     epoch_batches, prepared = batches(0), 0
     total = plan.epochs * (steps := len(epoch_batches))
-    first, began, saved, told = len(history.losses), time.monotonic(), time.monotonic(), False
+    first, told = len(history.losses), False
+    began = saved = tidied = time.monotonic()
     with progress(stage.name, total - first, "step") as bar, torch.random.fork_rng(devices=[]):
         for step in range(first, total):
             if _stalled(history.scores, plan.patience):
@@ -85,9 +88,14 @@ def fit(
                 if history.scores[-1] > max(history.scores[:-1], default=-math.inf):
                     history.best = {name: it.detach().clone() for name, it in weights.items()}
             bar.update()
-            if not told and (spent := time.monotonic() - began) > _ESTIMATE_SECONDS:
+            if time.monotonic() - tidied > _TIDY_SECONDS:
+                return_freed_memory()
+                tidied = time.monotonic()
+            if step == first:  # which is slow, as it sets up memory
+                began = time.monotonic()
+            elif not told and (spent := time.monotonic() - began) > _ESTIMATE_SECONDS:
                 told = True
-                _tell_time(plan, stage, spent / (step + 1 - first), total, step + 1)
+                _tell_time(plan, stage, spent / (step - first), total, step + 1)
             if stage.checkpoint and time.monotonic() - saved >= CHECKPOINT_SECONDS:
                 _save(stage.checkpoint, weights, optimizer, history)
                 saved = time.monotonic()

@@ -28,14 +28,14 @@ _NAMES = {"bert": _BERT, "roberta": _BERT, "xlm-roberta": _BERT, "distilbert": _
 
 
 class Layer(NamedTuple):
-    query: nn.Module
-    key: nn.Module
-    value: nn.Module
-    mix: nn.Module
-    first_norm: nn.Module
-    up: nn.Module
-    down: nn.Module
-    second_norm: nn.Module
+    query: nn.Linear
+    key: nn.Linear
+    value: nn.Linear
+    mix: nn.Linear
+    first_norm: nn.LayerNorm
+    up: nn.Linear
+    down: nn.Linear
+    second_norm: nn.LayerNorm
 
 
 def plain_layers(body: Any) -> list[Layer]:

@@ -1,18 +1,26 @@
 """The prompt backend: a template, a knowledgeable verbalizer and a masked language model."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+import torch
+
+from citeprompt import __version__
 from citeprompt.backends.device import device
 from citeprompt.backends.encoder import encoder_key, load_encoder
+from citeprompt.backends.few_shot import fit_verbalizer
 from citeprompt.backends.fine_tune import fine_tune, one_hot
 from citeprompt.backends.open_prompt import CitationTemplate
-from citeprompt.backends.readout import ReadoutModel
-from citeprompt.backends.recipes import Recipe, recipe_of
+from citeprompt.backends.readout import ReadoutModel, load
+from citeprompt.backends.recipes import WARM_UP, Recipe, recipe_of
 from citeprompt.backends.refinement import support_logits
 from citeprompt.backends.task import Task, Trained
 from citeprompt.backends.template import load_templates
+from citeprompt.backends.warm_up import lesson_of, reads_examples
+from citeprompt.cache import cached
 from citeprompt.config import Config
-from citeprompt.files import fingerprint
+from citeprompt.files import as_paths, fingerprint, read_json, stamp, write_json
 from citeprompt.progress import log
 from citeprompt.scheme import Scheme
 from citeprompt.verbalizer.expand import default_label_words
@@ -21,6 +29,7 @@ from citeprompt.verbalizer.label_words import LabelWords, load_label_words
 from citeprompt.verbalizer.support import draw_support, shipped_support
 
 READS = ("encoder", "template", "verbalizer", "recipe", "corpus")
+KEPT_WARM_UPS = 10  # each is as large as the encoder
 default_settings = recipe_of
 
 
@@ -29,14 +38,18 @@ def check(config: Config, scheme: Scheme) -> object:
 
 
 def train(task: Task, recipe: Recipe) -> Trained:
-    model, details = _pretrained(task, recipe)
-    if task.train:
-        targets = one_hot(task.targets(task.train), len(task.scheme.labels))
+    labels = len(task.scheme.labels)
+    few = len(task.train) <= recipe.few * labels
+    # Cues learnt from many labels would tell the model nothing that the labels don't.
+    warm = bool(recipe.warm_up and task.unlabelled) and (few or not reads_examples(task.scheme))
+    model, details = _warmed(task, recipe) if warm else _pretrained(task, recipe)
+    if task.train and warm and few:
+        fit_verbalizer(model, task, recipe.anchoring)
+    elif task.train:
+        targets = one_hot(task.targets(task.train), labels)
         history = fine_tune(model, task.train, targets, recipe, task.stage("Training"))
-        details["loss"] = history.curve()
-    assert isinstance(model.verbalizer, KnowledgeableVerbalizer)
-    details["label_words"] = model.verbalizer.weighted_words()
-    return Trained(model, details)
+        details |= {"loss": history.curve()}
+    return Trained(model, details | _weighted_words(model))
 
 
 def _words(config: Config, scheme: Scheme) -> LabelWords:
@@ -62,3 +75,39 @@ def _pretrained(task: Task, recipe: Recipe) -> tuple[ReadoutModel, dict[str, Any
     model.verbalizer = KnowledgeableVerbalizer(encoder.tokenizer, refined.words, means).to(device())
     model.verbalizer.weights.requires_grad_(recipe.word_weights)
     return model, {"templates": [it.text for it in templates], "dropped_words": refined.dropped}
+
+
+def _warmed(task: Task, recipe: Recipe) -> tuple[ReadoutModel, dict[str, Any]]:
+    """The model after an epoch on weak labels. Runs that would repeat it share it in the cache."""
+    tuning = recipe.model_copy(update=WARM_UP)
+    examples = task.train if reads_examples(task.scheme) else ()
+    corpus = (stamp(as_paths(task.config.corpus)), task.held_out) if task.config.corpus else ()
+    inputs = (
+        task.scheme.labels,
+        task.unlabelled,
+        examples,
+        corpus,
+        check(task.config, task.scheme),
+    )
+    key = fingerprint(__version__, dict(tuning), inputs)
+
+    def warm_up(folder: Path) -> None:
+        lesson, first = lesson_of(task, recipe.warm_up), replace(task, seed=0)
+        model, details = _pretrained(first, recipe)
+        stage = replace(first.stage("Warm-up"), repeats=task.fits_left if examples else 1)
+        targets = torch.tensor(lesson.chances, dtype=torch.float32)
+        history = fine_tune(model, lesson.citations, targets, tuning, stage)
+        model.save(folder)
+        details |= {"loss": history.curve(), "warm_up": lesson.report} | _weighted_words(model)
+        write_json(folder / "details.json", details)
+
+    folder = cached("warm-ups", key, warm_up, keep=KEPT_WARM_UPS)
+    model = load(folder)
+    model.freeze(key)
+    return model, read_json(folder / "details.json")
+
+
+def _weighted_words(model: ReadoutModel) -> dict[str, Any]:
+    if isinstance(model.verbalizer, KnowledgeableVerbalizer):
+        return {"label_words": model.verbalizer.weighted_words()}
+    return {}

@@ -21,6 +21,7 @@ from citeprompt.backends.loop import save_tensors
 from citeprompt.backends.masked_head import MaskedHead
 from citeprompt.backends.prompter import BARE, Prompt, Prompter, load_prompter
 from citeprompt.citation import Citation
+from citeprompt.files import write_json
 from citeprompt.model import Scores
 from citeprompt.progress import progress
 from citeprompt.verbalizer.kpt import KnowledgeableVerbalizer
@@ -84,6 +85,11 @@ class ReadoutModel(nn.Module):
     def save(self, folder: Path) -> None:
         save_network(self.network, folder)
         self.prompter.save(folder)
+        # With this the folder also serves as an encoder, for a second stage or for transformers.
+        mask = self.prompter.special.mask
+        token = None if mask is None else self.prompter.tokenizer.id_to_token(mask)
+        stored = {"tokenizer_class": "PreTrainedTokenizerFast", "mask_token": token}
+        write_json(folder / "tokenizer_config.json", stored)
         save_tensors(dict(zip(("weight", "bias"), self.layer(), strict=True)), folder / LAYER)
 
     def _features(self, prompts: Sequence[Prompt]) -> Tensor:

@@ -14,8 +14,46 @@ class Recipe(Tuning):
     calibration: bool = False
     word_weights: bool = True
     warm_up: int = Field(0, ge=0)  # weakly labelled sentences to train on first
+    few: int = Field(0, ge=0)  # up to this many rows a label, only the verbalizer is fitted to them
+    anchoring: float = Field(0.3, gt=0)  # how firmly it is then held to its warm self
+
+    @property
+    def needs_dev(self) -> bool:
+        return bool(self.warm_up)  # to calibrate confidence, which the paper's recipe does without
+
+
+DEFAULT = Recipe(
+    frequency=True,
+    calibration=True,
+    word_rate=0.01,
+    warm_up=4000,
+    few=64,
+    context=True,
+    context_dropout=0.1,
+    epochs=2,
+    min_steps=400,
+    batch_size=16,
+    learning_rate=4e-5,
+    ramp=0.1,
+    balance=0.5,
+    frozen=0.34,
+    max_length=256,
+)
+
+# The settings that the warm-up fixes for itself, so that changing them never repeats it.
+WARM_UP = {
+    "epochs": 1,
+    "min_steps": 30,
+    "batch_size": 16,
+    "learning_rate": 4e-5,
+    "balance": 0.0,
+    "few": 0,
+    "anchoring": 1.0,
+}
 
 
 def recipe_of(config: Config) -> Recipe:
-    few = config.shots is not None
-    return Recipe(frequency=few, relevance=few, calibration=few)
+    if config.recipe == "default":
+        return DEFAULT
+    refined = config.shots is not None
+    return Recipe(frequency=refined, relevance=refined, calibration=refined)

@@ -19,6 +19,7 @@ COMMANDS = (
     "build-verbalizer",
     "run",
     "compare",
+    "distill",
 )
 
 
@@ -29,8 +30,8 @@ def build_parser() -> argparse.ArgumentParser:
     for name in COMMANDS:
         module = import_module(f"citeprompt.cli.{name.replace('-', '_')}")
         command = commands.add_parser(name, help=module.SUMMARY, description=module.SUMMARY)
-        module.add_arguments(command)
         command.add_argument("-q", "--quiet", action="store_true", help="show warnings only")
+        module.add_arguments(command)
         command.set_defaults(main=module.main)
     return parser
 

@@ -3,6 +3,7 @@
 import json
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
+from citeprompt.cli.options import options_of
 from citeprompt.progress import log
 
 SUMMARY = "expand a scheme's anchor words into label words"
@@ -44,13 +45,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--template", metavar="NAME|FILE", help="the prompt to score words in (default: prefix)")
     add("--no-frequency", dest="frequency", action="store_false", help="keep rare words")
     add("--no-relevance", dest="relevance", action="store_false", help="keep irrelevant words")
-    parser.argument_default = None
 
 
 def main(arguments: Namespace) -> int:
     from citeprompt.experiment.build_verbalizer import build_verbalizer
 
-    options = {key: it for key, it in vars(arguments).items() if key not in ("main", "quiet")}
+    options = options_of(arguments)
     words = build_verbalizer(**options)
     best = "\n".join(
         f"{label} ({len(listed):,}): {', '.join(listed[:_BEST])}" for label, listed in words.items()

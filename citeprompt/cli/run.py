@@ -1,12 +1,12 @@
 """`citeprompt run`."""
 
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from functools import partial
 
+from citeprompt.cli.options import add_settings, options_of
 from citeprompt.progress import log
 
 SUMMARY = "train a classifier and score it"
-_SHORTCUTS = ("epochs", "batch-size", "learning-rate", "max-length")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,29 +34,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     several(
         "--backend",
         metavar="NAME",
-        help="prompt (default), scaffold, cohan, bilstm, representation, late-fusion, linear, tfidf",
+        help="prompt (default), scaffold, cohan, bilstm, representation, late-fusion, linear "
+        "or tfidf",
     )
     several("--recipe", metavar="NAME", help="default, or paper for the paper's own method")
 
-    add = parser.add_argument_group("settings").add_argument
-    add(
-        "--set",
-        nargs="+",
-        action="extend",
-        type=_setting,
-        metavar="NAME=VALUE",
-        help="change any setting of the backend, as in --set relevance=off",
-    )
-    for name in _SHORTCUTS:
-        add(f"--{name}", metavar="N", help=f"the same as --set {name.replace('-', '_')}=N")
-    parser.argument_default = None
-
-
-def _setting(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise ArgumentTypeError(f"write {text!r} as NAME=VALUE, as in epochs=3")
-    return name.strip().lower().replace("-", "_"), value.strip()
+    add_settings(parser, example="relevance=off")
 
 
 def main(arguments: Namespace) -> int:
@@ -64,12 +47,11 @@ def main(arguments: Namespace) -> int:
     from citeprompt.experiment.run import run
     from citeprompt.report.terminal import print_rankings, print_scores
 
-    options = {key: it for key, it in vars(arguments).items() if key not in ("main", "quiet")}
-    result = run(**dict(options.pop("set", ())) | options)
+    result = run(**options_of(arguments))
     runs = result if isinstance(result, list) else [result]
     if len(runs) == 1:
         print_scores(runs[0].metrics)
         log.info(f"Report: {runs[0].folder / 'report.html'}\nModel: {runs[0].folder / 'model'}")
-    else:
-        print_rankings(rank(runs))
+    elif scored := [it for it in runs if it.macro_f1 is not None]:
+        print_rankings(rank(scored))
     return 0

@@ -36,7 +36,7 @@ class Dataset:
     paths: list[Path]
 
 
-def load_dataset(data: PathName, scheme: PathName | None = None) -> Dataset:
+def load_dataset(data: PathName, scheme: PathName | Scheme | None = None) -> Dataset:
     """Read a benchmark, "starter", a folder of splits, or one file, which all goes to `train`."""
     chosen = None if scheme is None else load_scheme(scheme)
     name, paths = _locate(data)

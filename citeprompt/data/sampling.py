@@ -26,10 +26,15 @@ def draw_shots(citations: Sequence[Citation], shots: int, seed: int) -> list[int
     return drawn
 
 
-def require_rows(citations: Sequence[Citation], scheme: Scheme, shots: int, path: PathName) -> None:
+def require_rows(
+    citations: Sequence[Citation], scheme: Scheme, shots: int | None, path: PathName | None
+) -> None:
+    """Refuse a table that has too few labels for the run."""
     counts = Counter(citation.label for citation in citations)
+    if shots is None and len(counts.keys() - {None}) < 2:
+        raise InputError("training needs rows of two labels. Label some, or use --shots 0.", path)
     rarest = min(scheme.names, key=counts.__getitem__)
-    if counts[rarest] < shots:
+    if shots and counts[rarest] < shots:
         raise InputError(
             f"the label {rarest!r} has {counts[rarest]} rows, fewer than --shots {shots}. "
             f"Label more rows, or use --shots {counts[rarest]}.",

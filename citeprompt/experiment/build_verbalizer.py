@@ -59,7 +59,7 @@ def build_verbalizer(
         check_ending(Path(out))
         named = [it for it in (scheme, data, template) if it and not isinstance(it, Scheme)]
         protect_inputs(Path(out), [*paths, *_paper_files(paths), *named])
-    labels = scheme if isinstance(scheme, Scheme) else load_scheme(scheme)
+    labels = load_scheme(scheme)
     if encoder and paths:
         _check_prompt(str(encoder), template)
     support = _support(data, paths, fields, seed) if encoder else []

@@ -39,27 +39,31 @@ def is_done(folder: Path, key: str, overwrite: bool) -> bool:
 
 
 @contextmanager
-def working_in(folder: Path, key: str) -> Iterator[Path]:
-    """Yield a hidden folder to build the results in; they take their places once all exist.
-
-    If the run is killed, that folder stays, and the same run finds it again.
-    """
-    work = folder / _WORK / key
+def resumable(place: Path, key: str) -> Iterator[Path]:
+    """Yield a scratch folder under `place`, which the same job finds again if it is cut short."""
+    work = place / key
     work.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(folder / _WORK / "lock").acquire(timeout=0)
+        lock = FileLock(place / "lock").acquire(timeout=0)
     except Timeout:
-        raise InputError("another run is writing here. Wait, or change --out.", folder) from None
-    with lock:
-        try:
+        raise InputError("another command is writing here. Wait, or change --out.", place) from None
+    try:
+        with lock:
             yield work
-        except InputError:
-            if not any(path.is_file() for path in work.rglob("*")):
-                remove(work)
-            raise
+    except InputError:
+        if not any(path.is_file() for path in place.glob("*/**/*")):  # nothing to go on from
+            remove(place)
+        raise
+    remove(place)
+
+
+@contextmanager
+def working_in(folder: Path, key: str) -> Iterator[Path]:
+    """Yield a hidden folder to build a run's results in; they take their places once all exist."""
+    with resumable(folder / _WORK, key) as work:
+        yield work
         (folder / METRICS).unlink(missing_ok=True)
         for name in _RESULTS:
             if (work / name).exists():  # else it was moved just before a kill
                 remove(folder / name)
                 (work / name).rename(folder / name)
-    remove(folder / _WORK)

@@ -14,7 +14,6 @@ from citeprompt.data.sampling import (
     spare_rows,
     stratified_folds,
 )
-from citeprompt.errors import InputError
 from citeprompt.scheme import Scheme
 
 FOLDS = 5
@@ -46,11 +45,7 @@ class Protocol:
 
 def protocol_of(dataset: Dataset, config: Config) -> Protocol:
     train, labelled = [it for it in dataset.train if it.text.strip()], _labelled(dataset.train)
-    if config.shots is not None:
-        require_rows(train, dataset.scheme, config.shots, dataset.paths[0])
-    elif len({citation.label for citation in labelled.values()}) < 2:
-        message = "training needs rows of two labels or more. Label some, or use --shots 0."
-        raise InputError(message, dataset.paths[0])
+    require_rows(train, dataset.scheme, config.shots, dataset.paths[0])
     dev = _labelled(dataset.dev)
     held_out = [citation.text for citation in (*dataset.dev, *dataset.test)]
     split = dev if config.score_on == "dev" else _labelled(dataset.test)

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from citeprompt.data.formats.delimited import unguarded
 from citeprompt.errors import InputError
 from citeprompt.files import PathName, check_format, read_json
 
@@ -120,6 +121,8 @@ def _read_predictions(path: Path, metrics: Mapping[str, Any]) -> pd.DataFrame:
         raise InputError(f"can't be read ({str(error).strip()}). {_CURE}", path) from None
     if missing := [name for name in _COLUMNS if name not in table]:
         raise InputError(f"the file is damaged: it has no column {missing[0]!r}. {_CURE}", path)
+    for name in ("label", "intent", "text"):
+        table[name] = table[name].map(unguarded)
     rows = sum(label["support"] for label in metrics["labels"].values())
     if (
         table["seed"].value_counts().to_dict() != {it["seed"]: rows for it in metrics["seeds"]}

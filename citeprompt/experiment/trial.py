@@ -28,10 +28,12 @@ from citeprompt.files import (
     remove,
     stamp,
     write_json,
+    write_text,
 )
-from citeprompt.model import Model, Scores, softmax
+from citeprompt.model import CARD, MANIFEST, Model, Scores, softmax
 from citeprompt.progress import duration, log
-from citeprompt.report.card import model_card
+from citeprompt.report.card import run_card
+from citeprompt.report.formats import write_rows
 from citeprompt.report.run_page import write_run_page
 
 _LIBRARIES = ("torch", "transformers", "tokenizers", "openpromptu", "scikit-learn", "numpy")
@@ -73,8 +75,16 @@ def train_model(task: Task, settings: Settings) -> tuple[Model, Trained]:
     temperature = 1.0
     if task.dev:
         temperature = fitted_temperature(trained.scorer.logits(task.dev), task.targets(task.dev))
-    about = {"config": task.config.model_dump(), "seed": task.seed, "labelled": len(task.train)}
+    about = {"config": _stated(task.config), "seed": task.seed, "labelled": len(task.train)}
     return Model(task.scheme, trained.scorer, temperature, about), trained
+
+
+def _stated(config: Config) -> dict[str, Any]:
+    """The configuration, with None for what its backend takes no notice of."""
+    unread = {"encoder", "template", "verbalizer", "recipe"} - set(
+        find_backend(config.backend).READS
+    )
+    return config.model_dump(exclude={"settings"}) | dict.fromkeys(unread)
 
 
 def execute(trial: Trial, folder: Path) -> None:
@@ -100,10 +110,12 @@ def execute(trial: Trial, folder: Path) -> None:
             fits.append(read_json(path))
         predictions = _predictions(trial, fits)
         metrics = _metrics(trial, fits, predictions)
-        predictions.to_csv(work / PREDICTIONS, index=False)
+        kinds = dict.fromkeys(predictions, object)
+        write_rows(predictions.to_dict("records"), kinds, work / PREDICTIONS)
         write_run_page(metrics, predictions, work / REPORT)
         if (work / MODEL).exists():
-            (work / MODEL / "README.md").write_text(model_card(metrics), encoding="utf-8")
+            about = read_json(work / MODEL / MANIFEST)["about"]
+            write_text(work / MODEL / CARD, run_card(metrics, about))
         write_json(work / METRICS, metrics)
 
 
@@ -144,11 +156,12 @@ def _predictions(trial: Trial, fits: list[Fit]) -> pd.DataFrame:
     labels, scored = trial.dataset.scheme.names, trial.protocol.scored
     places = [place for fit in fits for place in fit["rows"]]
     chances = softmax(np.concatenate([_logits(fit, len(labels)) for fit in fits]))
+    intents, chances = chances.argmax(1), chances.astype(float).round(6)
     columns = {
         "seed": [fit["seed"] for fit in fits for _ in fit["rows"]],
         "row": places,
         "label": [scored[place].label for place in places],
-        "intent": [labels[best] for best in chances.argmax(1)],
+        "intent": [labels[best] for best in intents],
         "text": [scored[place].text for place in places],
         "confidence": chances.max(1),
     } | {f"p_{label}": chances[:, i] for i, label in enumerate(labels)}
@@ -163,14 +176,10 @@ def _metrics(trial: Trial, fits: list[Fit], predictions: pd.DataFrame) -> dict[s
     saved = next(fit for fit in fits if fit["details"] is not None)
     scored = sorted((place, row.text, row.label) for place, row in protocol.scored.items())
     notes = [*(note for fit in fits for note in fit["notes"]), *[_UNSCORED] * (not scored)]
-    unread = {"encoder", "template", "verbalizer", "recipe"} - set(
-        find_backend(config.backend).READS
-    )
     return scores | {
         "format_version": FORMAT_VERSION,
-        "config": config.model_dump(exclude={"settings"})
-        | {"seeds": len(trial.seeds), "scheme": config.scheme or dataset.scheme.name}
-        | dict.fromkeys(unread),
+        "config": _stated(config)
+        | {"seeds": len(trial.seeds), "scheme": config.scheme or dataset.scheme.name},
         "settings": dict(trial.settings),
         "scheme": dataset.scheme.to_dict(),
         "command": config.command(),

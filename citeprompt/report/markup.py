@@ -34,13 +34,13 @@ def latex(tables: Iterable[Table]) -> str:
 
 def _markdown_table(table: Table) -> str:
     rule = [":--" if column < table.words else "--:" for column in range(len(table.header))]
-    header, *rows = ([*map(_markdown_text, row)] for row in (table.header, *table.rows))
+    header, *rows = ([*map(markdown_text, row)] for row in (table.header, *table.rows))
     grid = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
-    blocks = (_markdown_text(Best(table.caption)), grid, _markdown_text(table.note))
+    blocks = (markdown_text(Best(table.caption)), grid, markdown_text(table.note))
     return "\n\n".join(filter(None, blocks))
 
 
-def _markdown_text(text: str) -> str:
+def markdown_text(text: str) -> str:
     escaped = _MARKDOWN_SIGNS.sub(r"\\\g<0>", " ".join(text.split()))
     return f"**{escaped}**" if isinstance(text, Best) else escaped
 

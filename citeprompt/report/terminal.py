@@ -45,6 +45,10 @@ def print_rankings(rankings: Iterable[Ranking]) -> None:
     _show(table for ranking in rankings for table in ranking.tables())
 
 
+def print_table(table: Table) -> None:
+    _show([table])
+
+
 def print_summary(rows: Iterable[Mapping[str, Any]], scheme: Scheme | None) -> None:
     """A summary of citation rows. Without a scheme, they are taken to have no intents."""
     _show(_summary(overview_of(rows, scheme)))

@@ -83,7 +83,8 @@ def _records(path: Path, above: int, dialect: dict[str, Any]) -> Iterator[tuple[
 
 
 def _values(cells: list[str]) -> list[str | None]:
-    return [
-        None if not cell else cell[1:] if cell[0] == "'" and FORMULA.match(cell) else cell
-        for cell in cells
-    ]
+    return [unguarded(cell) if cell else None for cell in cells]
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell

@@ -1,0 +1,1 @@
+"""Making a model fast: a small student, exported to ONNX in int8."""
