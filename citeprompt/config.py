@@ -36,8 +36,8 @@ class Checked(BaseModel):
 class Config(Checked):
     data: Name = "scicite"
     scheme: Name | None = None
-    shots: int | None = Field(None, ge=0)  # None: every label
-    seeds: int | None = Field(None, ge=1, le=1000)
+    shots: int | None = Field(default=None, ge=0)  # None: every label
+    seeds: int | None = Field(default=None, ge=1, le=1000)
     encoder: Name = Field(default_factory=lambda: os.environ.get("CITEPROMPT_ENCODER") or SCIBERT)
     template: Name = "prefix"
     verbalizer: Name | None = None  # None: expanded from the scheme's anchors

@@ -9,6 +9,7 @@ from citeprompt.backends.task import Task
 
 SPREAD_ROWS = 500  # unlabelled sentences that show how the features vary
 DIRECTIONS = 100  # of that variation, which are made to count about alike
+ROUNDING = 0.02  # of the largest; a weaker direction may be only noise from bfloat16
 
 
 def fit_verbalizer(model: ReadoutModel, task: Task, anchoring: float) -> None:
@@ -23,7 +24,7 @@ def fit_verbalizer(model: ReadoutModel, task: Task, anchoring: float) -> None:
     weight, bias = (tensor.detach().double().cpu().numpy() for tensor in model.layer())
     centre = usual.mean(0)
     _, lengths, directions = np.linalg.svd(usual - centre, full_matrices=False)
-    floor = lengths[min(DIRECTIONS, len(lengths) // 2)] + 1e-6
+    floor = max(lengths[min(DIRECTIONS, len(lengths) // 2)], ROUNDING * lengths[0], 1e-6)
     whitening = directions.T / np.hypot(lengths, floor)
     whitening /= np.sqrt((((usual - centre) @ whitening) ** 2).sum(1).mean()) + 1e-12
     # Examples drawn k a label say nothing of the labels' shares, so the warm model's are kept.

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,18 +22,20 @@ PASS_TOKENS = 8192  # a larger batch goes through in parts, so that memory has a
 
 
 class Tuning(Settings):
-    epochs: int = Field(5, ge=1)
-    min_steps: int = Field(0, ge=0)  # a small table gets more epochs, to reach this
-    batch_size: int = Field(40, ge=1)
-    learning_rate: float = Field(3e-5, gt=0)
-    weight_decay: float = Field(0.01, ge=0)
-    ramp: float = Field(0.0, ge=0, lt=1)  # the share of steps in which the rate rises
-    word_rate: float = Field(0.06, gt=0)  # of the label words' weights
-    max_length: int = Field(512, ge=16)
-    balance: float = Field(0.0, ge=0, le=1)  # a label weighs its count to the minus this
-    frozen: float = Field(0.0, ge=0, lt=1)  # the share of layers, from the lowest, left untuned
+    epochs: int = Field(default=5, ge=1)
+    min_steps: int = Field(default=0, ge=0)  # a small table gets more epochs, to reach this
+    batch_size: int = Field(default=40, ge=1)
+    learning_rate: float = Field(default=3e-5, gt=0)
+    weight_decay: float = Field(default=0.01, ge=0)
+    ramp: float = Field(default=0.0, ge=0, lt=1)  # the share of steps in which the rate rises
+    word_rate: float = Field(default=0.06, gt=0)  # of the label words' weights
+    max_length: int = Field(default=512, ge=16)
+    balance: float = Field(default=0.0, ge=0, le=1)  # a label weighs its count to the minus this
+    frozen: float = Field(
+        default=0.0, ge=0, lt=1
+    )  # the share of layers, from the lowest, left untuned
     context: bool = False  # whether the heading and the target marker are read
-    context_dropout: float = Field(0.0, ge=0, le=1)  # how often each is hidden in training
+    context_dropout: float = Field(default=0.0, ge=0, le=1)  # how often each is hidden in training
 
 
 def fine_tune(
@@ -98,7 +101,7 @@ def _partly_hidden(citation: Citation, rate: float) -> Citation:
 def _optimizer(model: ReadoutModel, tuning: Tuning) -> torch.optim.Optimizer:
     tuned = {name: it for name, it in model.named_parameters() if it.requires_grad}
     words = [tuned.pop("verbalizer.weights")] if "verbalizer.weights" in tuned else []
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [it for it in tuned.values() if it.ndim > 1]},
         {"params": [it for it in tuned.values() if it.ndim <= 1], "weight_decay": 0.0},
         {"params": words, "lr": tuning.word_rate, "weight_decay": 0.0},

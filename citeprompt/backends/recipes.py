@@ -13,9 +13,11 @@ class Recipe(Tuning):
     relevance: bool = False
     calibration: bool = False
     word_weights: bool = True
-    warm_up: int = Field(0, ge=0)  # weakly labelled sentences to train on first
-    few: int = Field(0, ge=0)  # up to this many rows a label, only the verbalizer is fitted to them
-    anchoring: float = Field(0.3, gt=0)  # how firmly it is then held to its warm self
+    warm_up: int = Field(default=0, ge=0)  # weakly labelled sentences to train on first
+    few: int = Field(
+        default=0, ge=0
+    )  # up to this many rows a label, only the verbalizer is fitted to them
+    anchoring: float = Field(default=0.3, gt=0)  # how firmly it is then held to its warm self
 
     @property
     def needs_dev(self) -> bool:

@@ -19,8 +19,10 @@ STUDENT = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class Teaching(Tuning):
-    sentences: int = Field(30_000, ge=1)  # taken from the corpus, at most
-    layers: int | None = Field(None, ge=1)  # of the student's, from the lowest; None keeps all
+    sentences: int = Field(default=30_000, ge=1)  # taken from the corpus, at most
+    layers: int | None = Field(
+        default=None, ge=1
+    )  # of the student's, from the lowest; None keeps all
 
 
 TEACHING = Teaching(

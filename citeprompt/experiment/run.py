@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from itertools import product
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from citeprompt.backends.registry import find_backend
 from citeprompt.config import Config
@@ -17,7 +17,7 @@ from citeprompt.files import PathName, as_paths, protect_inputs
 from citeprompt.progress import log
 
 Value = TypeVar("Value")
-Several = Value | Iterable[Value]
+Several: TypeAlias = Value | Iterable[Value]
 
 RUNS = Path("runs")
 _SWEPT = ("backend", "recipe", "encoder", "template", "verbalizer", "shots")
@@ -57,7 +57,7 @@ def run(
         folders = [Path(out or RUNS) / _name(trial, axes) for trial in trials]
     else:
         folders = [Path(out) if out else RUNS / _name(trials[0], axes)]
-    inputs = [*dataset.paths, *as_paths(corpus), *(config.encoder for config in configs)]
+    inputs = [*dataset.paths, *as_paths(corpus), *(Path(it.encoder) for it in configs)]
     for folder, name in product(folders, (MODEL, PREDICTIONS)):
         protect_inputs(folder / name, inputs)
     done = [is_done(folder, it.key, overwrite) for it, folder in zip(trials, folders, strict=True)]
@@ -84,7 +84,8 @@ def _configs(
     fixed: Mapping[str, Any], axes: Mapping[str, list[Any]], settings: Mapping[str, Any]
 ) -> list[Config]:
     """Every combination, each with only the options and settings that its backend has."""
-    configs, used = [], set()
+    configs: list[Config] = []
+    used: set[str] = set()
     for values in product(*axes.values()):
         config = Config.of({**fixed, **dict(zip(axes, values, strict=True))})
         backend = find_backend(config.backend)
