@@ -1,8 +1,6 @@
 """Where torch runs, and in what precision."""
 
-import ctypes
 import os
-import platform
 from functools import cache
 
 import torch
@@ -23,30 +21,10 @@ def uses_bfloat16() -> bool:
     if os.environ.get("CITEPROMPT_PRECISION", "").lower() in ("float32", "fp32"):
         return False
     if device().type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device().type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def autocast() -> torch.autocast:
     kind = "cuda" if device().type == "cuda" else "cpu"
     return torch.autocast(kind, torch.bfloat16, enabled=uses_bfloat16())
-
-
-@cache
-def keep_freed_memory() -> None:
-    """Stop glibc from handing each large tensor back, only to fault it in again a step later."""
-    if glibc := _glibc():
-        trim_threshold, mmap_max = -1, -4
-        glibc.mallopt(trim_threshold, 2**30)
-        glibc.mallopt(mmap_max, 0)
-
-
-def return_freed_memory() -> None:
-    """Call this now and then: tensors of ever new sizes leave holes in the memory that is kept."""
-    if glibc := _glibc():
-        glibc.malloc_trim(0)
-
-
-@cache
-def _glibc() -> ctypes.CDLL | None:
-    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 from transformers.utils import logging
 
-from citeprompt.backends.device import autocast, device, keep_freed_memory
+from citeprompt.backends.device import autocast, device
 from citeprompt.backends.loop import writing_tensors
 from citeprompt.backends.packed import first_position, packed_states, plain_layers
 from citeprompt.backends.prompter import Prompt, Prompter, Special
@@ -79,6 +79,18 @@ def save_network(network: Any, folder: Path) -> None:
         network.save_pretrained(folder)
 
 
+def keep_layers(network: Any, kept: int) -> None:
+    """Remove all but an encoder's lowest layers."""
+    config = network.config
+    for module in network.modules():
+        if isinstance(module, nn.ModuleList) and len(module) == config.num_hidden_layers:
+            del module[kept:]
+            break
+    config.num_hidden_layers = kept
+    if getattr(config, "layer_types", None):
+        config.layer_types = config.layer_types[:kept]
+
+
 def encoder_key(name: str) -> object:
     """What tells one encoder from another in a cache's key: a folder's files may change."""
     return stamp([Path(name)]) if Path(name).is_dir() else name
@@ -133,7 +145,7 @@ def token_states(network: Any, prompts: Sequence[Prompt]) -> list[Tensor]:
     with autocast():
         if _packs(network):
             return list(packed_states(body, prompts, every_token=True).split(lengths))
-        states = {}
+        states: dict[int, Tensor] = {}
         # A CPU gains nothing from large batches, and small ones need less padding.
         for batch in batches_by_length(prompts, 512 if device().type == "cpu" else 16384):
             rows = [torch.tensor(prompts[place].ids) for place in batch]
@@ -150,5 +162,4 @@ def readout_width(network: Any) -> int:
 
 
 def _packs(network: Any) -> bool:
-    keep_freed_memory()
     return device().type == "cpu" and bool(plain_layers(network.base_model))

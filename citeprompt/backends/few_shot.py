@@ -19,9 +19,9 @@ def fit_verbalizer(model: ReadoutModel, task: Task, anchoring: float) -> None:
     could only add noise. Whitening lets them speak in the other directions instead.
     """
     places = np.random.default_rng(0).permutation(len(task.unlabelled))[:SPREAD_ROWS]
-    usual = model.features([task.unlabelled[place] for place in places]).double().cpu().numpy()
-    shown = model.features(task.train).double().cpu().numpy()
-    weight, bias = (tensor.detach().double().cpu().numpy() for tensor in model.layer())
+    usual = model.features([task.unlabelled[place] for place in places]).cpu().double().numpy()
+    shown = model.features(task.train).cpu().double().numpy()
+    weight, bias = (tensor.detach().cpu().double().numpy() for tensor in model.layer())
     centre = usual.mean(0)
     _, lengths, directions = np.linalg.svd(usual - centre, full_matrices=False)
     floor = max(lengths[min(DIRECTIONS, len(lengths) // 2)], ROUNDING * lengths[0], 1e-6)

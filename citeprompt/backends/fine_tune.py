@@ -18,7 +18,9 @@ from citeprompt.backends.task import Settings, Stage
 from citeprompt.citation import Citation
 
 MAX_EPOCHS = 10  # that `min_steps` may ask for
-PASS_TOKENS = 8192  # a larger batch goes through in parts, so that memory has a bound
+# A larger batch goes through in parts, so that memory has a bound.
+PASS_TOKENS = 8192
+CPU_PASS_TOKENS = 2304
 
 
 class Tuning(Settings):
@@ -51,6 +53,8 @@ def fine_tune(
     targets = targets * (targets @ targets.sum(0).clamp(min=1) ** -tuning.balance)[:, None]
     targets = (targets / targets.sum(1).mean()).to(device())
 
+    limit = CPU_PASS_TOKENS if device().type == "cpu" else PASS_TOKENS
+
     def batches(epoch: int) -> list[list[int]]:
         order = np.random.default_rng([stage.seed, epoch]).permutation(len(citations))
         count = math.ceil(len(order) / tuning.batch_size)  # equal sizes: no tiny last batch
@@ -63,7 +67,7 @@ def fine_tune(
             shown = _partly_hidden(citations[row], tuning.context_dropout)
             prompts += model.prompter.prompts([shown], template)
         total = 0.0
-        for places in batches_by_length(prompts, PASS_TOKENS):
+        for places in batches_by_length(prompts, limit):
             scores = model([prompts[place] for place in places]).log_softmax(1)
             loss = -(targets[[rows[place] for place in places]] * scores).sum() / len(rows)
             loss.backward()

@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from citeprompt.backends.device import return_freed_memory
+from citeprompt.backends.heap import tidy_heap
 from citeprompt.backends.task import Stage
 from citeprompt.files import atomic, remove
 from citeprompt.progress import duration, log, progress
@@ -21,7 +21,6 @@ from citeprompt.progress import duration, log, progress
 Batch = TypeVar("Batch")
 CHECKPOINT_SECONDS = 180
 _ESTIMATE_SECONDS = 8
-_TIDY_SECONDS = 45
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ def fit(
     epoch_batches, prepared = batches(0), 0
     total = plan.epochs * (steps := len(epoch_batches))
     first, told = len(history.losses), False
-    began = saved = tidied = time.monotonic()
+    began = saved = time.monotonic()
     with progress(stage.name, total - first, "step") as bar, torch.random.fork_rng(devices=[]):
         for step in range(first, total):
             if _stalled(history.scores, plan.patience):
@@ -88,9 +87,7 @@ def fit(
                 if history.scores[-1] > max(history.scores[:-1], default=-math.inf):
                     history.best = {name: it.detach().clone() for name, it in weights.items()}
             bar.update()
-            if time.monotonic() - tidied > _TIDY_SECONDS:
-                return_freed_memory()
-                tidied = time.monotonic()
+            tidy_heap()
             if step == first:  # which is slow, as it sets up memory
                 began = time.monotonic()
             elif not told and (spent := time.monotonic() - began) > _ESTIMATE_SECONDS:

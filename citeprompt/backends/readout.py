@@ -17,6 +17,7 @@ from citeprompt.backends.encoder import (
     readout_states,
     save_network,
 )
+from citeprompt.backends.heap import tidy_heap
 from citeprompt.backends.loop import save_tensors
 from citeprompt.backends.masked_head import MaskedHead
 from citeprompt.backends.prompter import BARE, Prompt, Prompter, load_prompter
@@ -76,6 +77,7 @@ class ReadoutModel(nn.Module):
                 batch = [new[place] for place in places]
                 seen.update(zip(batch, self._features(batch), strict=True))
                 bar.update(sum(len(prompt.ids) for prompt in batch))
+                tidy_heap()
         return torch.stack([torch.stack([seen[it] for it in prompts]) for prompts in forms]).mean(0)
 
     @torch.no_grad()

@@ -37,7 +37,7 @@ def weak_labels(citations: Sequence[Citation], scheme: Scheme) -> WeakLabels:
     """Each citation's chances of each label. One that has a label keeps it, and teaches."""
     sentences = Sentences(citations)
     hits = [{cue: sentences.having(cue) for cue in label.cues} for label in scheme.labels]
-    votes = np.stack([sum(it.values(), np.zeros(len(citations))) for it in hits], axis=1)
+    votes = np.array([sum(it.values(), np.zeros(len(citations))) for it in hits], float).T
     evidence, shares = _evidence(votes, citations, scheme)
     given = np.array([[it.label == name for name in scheme.names] for it in citations])
     known = given.any(1, keepdims=True)

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import torch
 from pydantic import Field
-from torch import nn
 
-from citeprompt.backends.encoder import load_encoder
+from citeprompt.backends.encoder import keep_layers, load_encoder
 from citeprompt.backends.fine_tune import Tuning, fine_tune
 from citeprompt.backends.linear import linear_model
 from citeprompt.backends.readout import ReadoutModel
@@ -46,10 +45,7 @@ def taught(
         depth = encoder.network.config.num_hidden_layers
         if teaching.layers > depth:
             raise InputError(f"the student has only {depth} layers. Ask for fewer.", student)
-        for module in list(encoder.network.modules()):
-            if isinstance(module, nn.ModuleList) and len(module) == depth:
-                del module[teaching.layers :]
-        encoder.network.config.num_hidden_layers = teaching.layers
+        keep_layers(encoder.network, teaching.layers)
     model = linear_model(encoder, chances.shape[1], teaching, stage.seed)
     fine_tune(model, citations, torch.from_numpy(chances), teaching, stage)
     return model

@@ -18,7 +18,7 @@ def scores_of(predictions: pd.DataFrame, labels: Sequence[str]) -> dict[str, Any
     """The part of metrics.json that follows from predictions.csv."""
     if predictions.empty:
         return dict.fromkeys(_OVERALL) | {"seeds": [], "labels": {}}
-    seeds = [
+    seeds: list[dict[str, Any]] = [
         {"seed": int(str(seed))} | _seed_scores(rows, labels)
         for seed, rows in predictions.groupby("seed")
     ]
@@ -76,4 +76,4 @@ def fitted_temperature(logits: Scores, gold: NDArray[np.int64]) -> float:
         # The last term keeps a few rows, all of them right, from asking for certainty.
         return float(-np.log(chances + 1e-9).sum() + 2 * np.log(temperature) ** 2)
 
-    return round(min(np.geomspace(0.1, 10, 201).tolist(), key=loss), 3)
+    return round(float(min(np.geomspace(0.1, 10, 201).tolist(), key=loss)), 3)

@@ -110,8 +110,8 @@ def execute(trial: Trial, folder: Path) -> None:
             fits.append(read_json(path))
         predictions = _predictions(trial, fits)
         metrics = _metrics(trial, fits, predictions)
-        kinds = dict.fromkeys(predictions, object)
-        write_rows(predictions.to_dict("records"), kinds, work / PREDICTIONS)
+        records: list[Any] = predictions.to_dict("records")
+        write_rows(records, dict.fromkeys(predictions.columns, object), work / PREDICTIONS)
         write_run_page(metrics, predictions, work / REPORT)
         if (work / MODEL).exists():
             about = read_json(work / MODEL / MANIFEST)["about"]

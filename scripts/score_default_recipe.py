@@ -1,0 +1,34 @@
+"""Score the default recipe at several numbers of labels. Started again, it goes on.
+
+python scripts/score_default_recipe.py CORPUS --encoder google-bert/bert-base-uncased
+"""
+
+import argparse
+import logging
+
+import citeprompt
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", nargs="+")
+    parser.add_argument("--encoder")
+    parser.add_argument("--data", nargs="+", default=["scicite", "acl-arc"])
+    parser.add_argument("--shots", nargs="+", default=[0, 1, 2, 5, 10])
+    parser.add_argument("--score-on", default="test")
+    parser.add_argument("--out", default="runs/default")
+    options = vars(parser.parse_args())
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("citeprompt").setLevel(logging.INFO)
+    print("| Data | Shots | Seeds | Macro-F1 | Accuracy |\n|---|--:|--:|--:|--:|")
+    for data in options.pop("data"):
+        for run in citeprompt.run(data, **options):
+            config = run.metrics["config"]
+            scores = (run.metrics[name] for name in ("macro_f1", "accuracy"))
+            cells = " | ".join(f"{100 * it['mean']:.1f} ± {100 * it['std']:.1f}" for it in scores)
+            shots = "all" if config["shots"] is None else config["shots"]
+            print(f"| {data} | {shots} | {config['seeds']} | {cells} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
