@@ -31,8 +31,8 @@ _UNSEEN = -30.0  # the score of a label that had no training row
 
 
 class Regression(Settings):
-    c: float = Field(10.0, gt=0)  # the inverse of the L2 penalty
-    balance: float = Field(1.0, ge=0, le=1)  # a label weighs its count to the minus this
+    c: float = Field(default=10.0, gt=0)  # the inverse of the L2 penalty
+    balance: float = Field(default=1.0, ge=0, le=1)  # a label weighs its count to the minus this
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def terms(citation: Citation) -> list[str]:
 
 
 def default_settings(config: Config) -> Regression:
-    return Regression.of({})
+    return Regression()
 
 
 def check(config: Config, scheme: Scheme) -> object:
