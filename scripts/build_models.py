@@ -22,7 +22,7 @@ from citeprompt.files import atomic
 from citeprompt.report.card import label_scores
 
 TEACHER = "google-bert/bert-base-uncased"
-SENTENCES = 12_000  # of the corpus, that the student learns from beside the training split
+SENTENCES = {"scicite": 12_000, "acl-arc": 8_000}  # of the corpus, beside the training split
 DATA = {
     "scicite": "SciCite (Cohan, Ammar, van Zuylen and Cady, NAACL 2019): sentences from computer "
     "science and medicine, labelled by crowd workers and experts. Its repository is under "
@@ -43,7 +43,8 @@ citeprompt classify paper.pdf --model {name}
 ## How it was made
 
 `scripts/build_models.py` trained a BERT-base prompt model with the default recipe (seed 0), which
-then taught MiniLM-L6 on {sentences:,} sentences. This is that student, in ONNX and int8.
+then taught MiniLM-L6 on {sentences:,} sentences. This is that student, in ONNX and int8. By
+`distill`'s check it loses {loss:.1f} points against its teacher, and it was kept for its speed.
 
 ## Scores
 
@@ -89,12 +90,10 @@ def scored(model, citations):
 
 def build(name: str, corpus: Path) -> None:
     teacher = citeprompt.run(name, encoder=TEACHER, corpus=corpus, out=f"{name}-teacher")
-    exported, student = Path(f"{name}-exported"), Path(f"{name}-student")
-    if not exported.exists():  # it labels the corpus twice as fast
-        print(citeprompt.distill(teacher.folder, student=None, out=exported), flush=True)
+    student = Path(f"{name}-student")
     if not student.exists():
-        options = {"corpus": corpus, "sentences": SENTENCES, "max_loss": 100}
-        print(citeprompt.distill(exported, out=student, **options), flush=True)
+        options = {"corpus": corpus, "sentences": SENTENCES[name], "max_loss": 100}
+        print(citeprompt.distill(teacher.folder, out=student, **options).to_string(), flush=True)
     model, test = citeprompt.load_model(student), load_dataset(name).test
     scores = {
         "Sentence, heading and marker": scored(model, test),
@@ -112,6 +111,7 @@ def build(name: str, corpus: Path) -> None:
             f"| {title} | {' | '.join(format(100 * it[key]['mean'], '.1f') for key in keys)} |"
             for title, it in scores.items()
         ),
+        loss=model.about["distilled"]["forms"][-1]["loss"],
         by_label=label_scores(scores["Sentence, heading and marker"]),
         data=DATA[name],
     )

@@ -1,7 +1,7 @@
 """Fine-tuning a read-out model on hard or soft labels."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -46,6 +46,7 @@ def fine_tune(
     targets: Tensor,
     tuning: Tuning,
     stage: Stage,
+    validate: Callable[[], float] | None = None,
 ) -> History:
     """`targets` has a row for each citation: its labels' probabilities."""
     model.seen = None
@@ -76,7 +77,7 @@ def fine_tune(
 
     epochs = max(tuning.epochs, min(math.ceil(tuning.min_steps / len(batches(0))), MAX_EPOCHS))
     plan = Plan(epochs, tuning.ramp, clip=1.0)
-    return fit(model, _optimizer(model, tuning), batches, backward, plan, stage)
+    return fit(model, _optimizer(model, tuning), batches, backward, plan, stage, validate)
 
 
 def one_hot(targets: np.ndarray, labels: int) -> Tensor:

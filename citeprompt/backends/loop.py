@@ -1,4 +1,4 @@
-"""The one training loop: schedule, clipping, early stopping, progress and checkpoints."""
+"""The one training loop: schedule, clipping, the best epoch, progress and checkpoints."""
 
 import math
 import time
@@ -28,7 +28,6 @@ class Plan:
     epochs: int
     ramp: float | None = None  # the share of steps in which the rate rises, to then fall to zero
     clip: float | None = None
-    patience: int | None = None  # epochs without a better validation score
 
 
 @dataclass
@@ -68,8 +67,6 @@ def fit(
     began = saved = time.monotonic()
     with progress(stage.name, total - first, "step") as bar, torch.random.fork_rng(devices=[]):
         for step in range(first, total):
-            if _stalled(history.scores, plan.patience):
-                break
             if step // steps != prepared:
                 epoch_batches = batches(prepared := step // steps)
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
@@ -92,7 +89,7 @@ def fit(
                 began = time.monotonic()
             elif not told and (spent := time.monotonic() - began) > _ESTIMATE_SECONDS:
                 told = True
-                _tell_time(plan, stage, spent / (step - first), total, step + 1)
+                _tell_time(stage, spent / (step - first), total, step + 1)
             if stage.checkpoint and time.monotonic() - saved >= CHECKPOINT_SECONDS:
                 _save(stage.checkpoint, weights, optimizer, history)
                 saved = time.monotonic()
@@ -107,15 +104,10 @@ def _factor(step: int, total: int, ramp: float | None) -> float:
     return (step + 1) / rising if step < rising else (total - step) / (total - rising)
 
 
-def _stalled(scores: list[float], patience: int | None) -> bool:
-    return bool(patience and scores and len(scores) - 1 - scores.index(max(scores)) >= patience)
-
-
-def _tell_time(plan: Plan, stage: Stage, pace: float, total: int, done: int) -> None:
+def _tell_time(stage: Stage, pace: float, total: int, done: int) -> None:
     left = pace * (total - done)
     others = f", and {duration(left + pace * total * (stage.repeats - 1))} with the fits to come"
-    bound = "at most" if plan.patience else "about"
-    log.info(f"{stage.name} takes {bound} {duration(left)} more{others * (stage.repeats > 1)}.")
+    log.info(f"{stage.name} takes about {duration(left)} more{others * (stage.repeats > 1)}.")
 
 
 def _save(

@@ -1,10 +1,12 @@
 """The prompt backend: a template, a knowledgeable verbalizer and a masked language model."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
+from sklearn.metrics import f1_score
 
 from citeprompt import __version__
 from citeprompt.backends.device import device
@@ -47,9 +49,15 @@ def train(task: Task, recipe: Recipe) -> Trained:
         fit_verbalizer(model, task, recipe.anchoring)
     elif task.train:
         targets = one_hot(task.targets(task.train), labels)
-        history = fine_tune(model, task.train, targets, recipe, task.stage("Training"))
+        validate = partial(_dev_score, model, task) if recipe.best_epoch and task.dev else None
+        history = fine_tune(model, task.train, targets, recipe, task.stage("Training"), validate)
         details |= {"loss": history.curve()}
     return Trained(model, details | _weighted_words(model))
+
+
+def _dev_score(model: ReadoutModel, task: Task) -> float:
+    chosen = model.logits(task.dev).argmax(1)
+    return float(f1_score(task.targets(task.dev), chosen, average="macro"))
 
 
 def _words(config: Config, scheme: Scheme) -> LabelWords:

@@ -13,6 +13,7 @@ class Recipe(Tuning):
     relevance: bool = False
     calibration: bool = False
     word_weights: bool = True
+    best_epoch: bool = False  # keep the epoch with the best macro-F1 on dev, and not the last
     warm_up: int = Field(default=0, ge=0)  # weakly labelled sentences to train on first
     few: int = Field(
         default=0, ge=0
@@ -21,7 +22,7 @@ class Recipe(Tuning):
 
     @property
     def needs_dev(self) -> bool:
-        return bool(self.warm_up)  # to calibrate confidence, which the paper's recipe does without
+        return self.best_epoch or self.warm_up > 0  # the default recipe calibrates confidence
 
 
 DEFAULT = Recipe(
@@ -50,6 +51,7 @@ WARM_UP = {
     "learning_rate": 4e-5,
     "balance": 0.0,
     "few": 0,
+    "best_epoch": False,
     "anchoring": 1.0,
 }
 

@@ -20,6 +20,7 @@ BENCHMARKS = {
     "3c": (f"{_CORE}/train.txt", f"{_CORE}/test.txt"),
 }
 _ARCHIVED = ("train.jsonl", "dev.jsonl", "test.jsonl")
+SCAFFOLD_FILES = ("sections-scaffold-train.jsonl", "cite-worthiness-scaffold-train.jsonl")
 
 
 def benchmark_folder(name: str) -> Path:
@@ -55,7 +56,8 @@ def _unpack(archive: Path) -> list[Path]:
     with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
         for member in tar:
             name = PurePosixPath(member.name).name
-            if name in _ARCHIVED and member.isfile() and (content := tar.extractfile(member)):
+            wanted = name in _ARCHIVED or name in SCAFFOLD_FILES
+            if wanted and member.isfile() and (content := tar.extractfile(member)):
                 with archive.with_name(name).open("wb") as file:
                     shutil.copyfileobj(content, file)
         stream.read()  # gzip checks its sum only at the end

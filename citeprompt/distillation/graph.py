@@ -44,8 +44,9 @@ class _Graph:
         return self.add("MatMul", source, linear.weight.T)
 
     def norm(self, source: str, skip: str, norm: Any, *bias: Tensor) -> str:
-        inputs = (source, skip, norm.weight, norm.bias, *bias)
-        return self.add("SkipLayerNormalization", *inputs, domain=FUSED, epsilon=norm.eps)
+        for added in (*bias, skip):
+            source = self.add("Add", source, added)
+        return self.add("LayerNormalization", source, norm.weight, norm.bias, epsilon=norm.eps)
 
 
 def _fused(model: ReadoutModel, layers: list[Layer]) -> bytes:

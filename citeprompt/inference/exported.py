@@ -44,7 +44,10 @@ class ExportedScorer:
             self._session = onnxruntime.InferenceSession(in_float(graph), options, cuda)
             self._on_gpu = self._session.get_providers()[0] == cuda[0]
         if not self._on_gpu:
-            self._session = onnxruntime.InferenceSession(graph, options, providers)
+            slower = ["SkipLayerNormFusion"]  # on a CPU, three times as slow as its parts
+            self._session = onnxruntime.InferenceSession(
+                graph, options, providers, disabled_optimizers=slower
+            )
 
     def logits(self, citations: Sequence[Citation]) -> Scores:
         if self._on_gpu or len(citations) <= _SLICE:

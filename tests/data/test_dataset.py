@@ -132,6 +132,7 @@ def test_a_benchmark_is_downloaded_once_and_only_kept_whole(server, caplog):
     first = load_dataset("scicite")
     assert first == load_dataset("SciCite")
     assert (first.name, first.scheme.name, len(first.dev)) == ("scicite", "scicite", 3)
+    assert first.paths[0].with_name("sections-scaffold-train.jsonl").exists()
 
 
 def test_3c_in_its_later_layout(server):

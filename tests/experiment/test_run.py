@@ -27,7 +27,9 @@ def run(tiny_bert, tiny_data, tmp_path, monkeypatch):
     return lambda data=tiny_data, **options: run_twin(data, **{"seeds": 1} | options)
 
 
-@pytest.mark.parametrize("options", [{"recipe": "paper"}, {"few": 0}, {"backend": "linear"}])
+@pytest.mark.parametrize(
+    "options", [{"recipe": "paper"}, {"few": 0, "best_epoch": True}, {"backend": "linear"}]
+)
 def test_a_run_learns_and_its_model_repeats_it(run, tiny_data, options):
     done = run(learning_rate=3e-3, epochs=12, min_steps=0, batch_size=18, **options)
     assert {path.name for path in done.folder.iterdir()} == {

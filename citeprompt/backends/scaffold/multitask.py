@@ -99,5 +99,5 @@ def teach(
 def _drawn(lesson: Lesson, count: int, random: np.random.Generator) -> Places:
     """`count` rows in rough order of length, so that a batch needs little padding."""
     rows = np.resize(random.permutation(len(lesson.examples)), count)
-    lengths = np.array([lesson.examples[row].length for row in rows])
+    lengths = np.array([lesson.examples[row].length for row in rows.tolist()])
     return rows[np.argsort(lengths * random.uniform(0.85, 1.15, count))]

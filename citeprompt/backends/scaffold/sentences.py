@@ -13,7 +13,7 @@ from citeprompt.backends.scaffold.worthiness import CITING, PLAIN, without_marke
 from citeprompt.cache import cache_folder, cached
 from citeprompt.citation import Citation
 from citeprompt.config import Config
-from citeprompt.data.benchmarks import benchmark_folder
+from citeprompt.data.benchmarks import SCAFFOLD_FILES, benchmark_folder
 from citeprompt.data.columns import citation_reader
 from citeprompt.data.table import open_table
 from citeprompt.data.unlabelled import WORDS, corpus_citations
@@ -28,10 +28,7 @@ CLASSES = {
     SECTION_TITLE: ("introduction", "related work", "method", "experiments", "conclusion"),
     WORTHINESS: (PLAIN, CITING),
 }
-_FILES = {
-    SECTION_TITLE: "sections-scaffold-train.jsonl",
-    WORTHINESS: "cite-worthiness-scaffold-train.jsonl",
-}
+_FILES = dict(zip((SECTION_TITLE, WORTHINESS), SCAFFOLD_FILES, strict=True))
 _TITLES = {
     "motivation": "introduction",
     "methodology": "method",

@@ -11,10 +11,16 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from torch import Tensor, nn
+from torch import Tensor
 
 from citeprompt.backends.device import device, uses_bfloat16
-from citeprompt.backends.encoder import batches_by_length, encoder_key, load_encoder, token_states
+from citeprompt.backends.encoder import (
+    batches_by_length,
+    encoder_key,
+    keep_layers,
+    load_encoder,
+    token_states,
+)
 from citeprompt.backends.loop import save_tensors
 from citeprompt.backends.prompter import BARE, Prompt, Prompter
 from citeprompt.cache import cache_folder, cached
@@ -58,22 +64,10 @@ class FrozenEncoder:
 def frozen_encoder(name: str, depth: float, max_length: int) -> FrozenEncoder:
     """An encoder's lower layers, `depth` of them all."""
     encoder = load_encoder(name)
-    layers = _cut(encoder.network, depth)
+    layers = max(1, round(depth * encoder.network.config.num_hidden_layers))
+    keep_layers(encoder.network, layers)
     key = fingerprint(FORMAT_VERSION, encoder_key(name), layers, uses_bfloat16())
     return FrozenEncoder(encoder.network, encoder.prompter([BARE], max_length, context=True), key)
-
-
-def _cut(network: Any, depth: float) -> int:
-    config = network.config
-    total: int = config.num_hidden_layers
-    config.num_hidden_layers = kept = max(1, round(depth * total))
-    if getattr(config, "layer_types", None):
-        config.layer_types = config.layer_types[:kept]
-    for module in network.modules():
-        if isinstance(module, nn.ModuleList) and len(module) == total:
-            del module[kept:]
-            break
-    return kept
 
 
 def cached_states(
