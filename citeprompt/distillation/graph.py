@@ -44,7 +44,8 @@ class _Graph:
         return self.add("MatMul", source, linear.weight.T)
 
     def norm(self, source: str, skip: str, norm: Any, *bias: Tensor) -> str:
-        for added in (*bias, skip):
+        terms: list[str | Tensor] = [*bias, skip]
+        for added in terms:
             source = self.add("Add", source, added)
         return self.add("LayerNormalization", source, norm.weight, norm.bias, epsilon=norm.eps)
 
