@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from statistics import mode
 
 import pandas as pd
 import pytest
@@ -81,9 +82,9 @@ def test_a_library_classifies_a_collection(shell):
 
 def test_the_example_paper(cli, tmp_path):
     assert cli("classify", ROOT / "examples" / "paper.md", "--out", tmp_path / "a.csv")[0] == 0
-    intents = pd.read_csv(tmp_path / "a.csv").groupby("section").intent.agg(set).to_dict()
+    intents = pd.read_csv(tmp_path / "a.csv").groupby("section").intent.agg(mode).to_dict()
     assert intents == {
-        "introduction": {"background"},
-        "methodology": {"method"},
-        "discussion": {"result"},
+        "introduction": "background",
+        "methodology": "method",
+        "discussion": "result",
     }

@@ -89,7 +89,8 @@ def _warmed(task: Task, recipe: Recipe) -> tuple[ReadoutModel, dict[str, Any]]:
     """The model after an epoch on weak labels. Runs that would repeat it share it in the cache."""
     tuning = recipe.model_copy(update=WARM_UP)
     examples = task.train if reads_examples(task.scheme) else ()
-    corpus = (stamp(as_paths(task.config.corpus)), task.held_out) if task.config.corpus else ()
+    papers = stamp(as_paths(task.config.corpus))
+    corpus = (papers, sorted(set(task.held_out))) if papers else ()
     inputs = (
         task.scheme.labels,
         task.unlabelled,

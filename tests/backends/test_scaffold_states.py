@@ -79,6 +79,6 @@ def test_depth_gives_a_lower_layer_s_states_and_survives_saving(family, tmp_path
     network, ids = transformers.AutoModel.from_config(config).eval(), torch.tensor([[1, 2, 3]])
     second = network(ids, output_hidden_states=True).hidden_states[2]
     expected = network.final_norm(second) if family == "modernbert" else second
-    assert states._cut(network, 0.67) == 2
+    states.keep_layers(network, 2)
     save_network(network, tmp_path)
     torch.testing.assert_close(load_network(str(tmp_path), masked_lm=False)(ids)[0], expected)
