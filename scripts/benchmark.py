@@ -68,7 +68,7 @@ def prompting(python, encoder, data, words):
         )[0],
         "gigabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
     }
-    print("| | Predicts | We are faster by | Trains | We are faster by | Peak GB |")
+    print("| | Predicts | We are faster by | Trains | We are faster by | Peak GiB |")
     print("|---|--:|--:|--:|--:|--:|")
     for name, it in found.items():
         cells = (f"{it[job]:.2f} | {ours[job] / it[job]:.1f}x" for job in ("predict", "train"))
