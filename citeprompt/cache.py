@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from citeprompt.files import atomic, remove
+from citeprompt.files import atomic, remove, remove_drafts
 
 
 def cache_folder() -> Path:
@@ -24,8 +24,7 @@ def cached(kind: str, key: str, build: Callable[[Path], None], keep: int | None 
     entry.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(entry.with_name(f".{key}.lock")):
         if not entry.exists():
-            for abandoned in entry.parent.glob(f".draft-*-{key}"):
-                remove(abandoned)
+            remove_drafts(entry)
             with atomic(entry) as draft:
                 draft.mkdir()
                 build(draft)

@@ -75,6 +75,12 @@ def atomic(path: Path) -> Iterator[Path]:
         remove(draft)
 
 
+def remove_drafts(path: Path) -> None:
+    """Clear what a killed `atomic(path)` left. Only for a path that nobody else is writing."""
+    for abandoned in path.parent.glob(f".draft-*-{path.name}"):
+        remove(abandoned)
+
+
 def remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)

@@ -6,9 +6,8 @@ from citeprompt.backends.encoder import Encoder, encoder_key, load_encoder, read
 from citeprompt.backends.fine_tune import Tuning, fine_tune, one_hot
 from citeprompt.backends.prompter import BARE
 from citeprompt.backends.readout import ReadoutModel
-from citeprompt.backends.task import Task, Trained
+from citeprompt.backends.task import Task, Trained, require_labels
 from citeprompt.config import Config
-from citeprompt.errors import InputError
 from citeprompt.scheme import Scheme
 
 READS = ("encoder",)
@@ -19,10 +18,7 @@ def default_settings(config: Config) -> Tuning:
 
 
 def check(config: Config, scheme: Scheme) -> object:
-    if config.shots == 0:
-        raise InputError(
-            "the linear backend needs labels. Use --shots 1 or more, or --backend prompt."
-        )
+    require_labels(config)
     return encoder_key(config.encoder)
 
 

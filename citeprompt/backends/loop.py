@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from citeprompt.backends.heap import tidy_heap
 from citeprompt.backends.task import Stage
-from citeprompt.files import atomic, remove
+from citeprompt.files import atomic, remove_drafts
 from citeprompt.progress import duration, log, progress
 
 Batch = TypeVar("Batch")
@@ -119,8 +119,7 @@ def _save(
         tensors |= {f"{index}/{name}": value for name, value in state.items()}
     tensors["history/losses"] = torch.tensor(history.losses, dtype=torch.float64)
     tensors["history/scores"] = torch.tensor(history.scores, dtype=torch.float64)
-    for abandoned in path.parent.glob(f".draft-*-{path.name}"):
-        remove(abandoned)
+    remove_drafts(path)
     with atomic(path) as draft:
         save_tensors(tensors, draft)
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from citeprompt.citation import Citation
 from citeprompt.config import Checked, Config
+from citeprompt.errors import InputError
 from citeprompt.model import Scorer
 from citeprompt.scheme import Scheme
 
@@ -21,6 +22,15 @@ class Settings(Checked):
     def needs_dev(self) -> bool:
         """Whether a run with every label sets some aside, where the data has no dev split."""
         return False
+
+
+def require_labels(config: Config) -> None:
+    """For the `check` of a backend that has no zero-shot form."""
+    if config.shots == 0:
+        raise InputError(
+            f"the {config.backend} backend needs labels. Use --shots 1 or more, or "
+            "--backend prompt."
+        )
 
 
 @dataclass(frozen=True)

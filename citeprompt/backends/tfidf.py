@@ -14,10 +14,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from citeprompt.backends.context import TARGET, with_context
-from citeprompt.backends.task import Settings, Task, Trained
+from citeprompt.backends.task import Settings, Task, Trained, require_labels
 from citeprompt.citation import Citation
 from citeprompt.config import Config
-from citeprompt.errors import InputError
 from citeprompt.files import read_json, write_json
 from citeprompt.model import Scores
 from citeprompt.scheme import Scheme
@@ -68,10 +67,7 @@ def default_settings(config: Config) -> Regression:
 
 
 def check(config: Config, scheme: Scheme) -> object:
-    if config.shots == 0:
-        raise InputError(
-            "the tfidf backend needs labels. Use --shots 1 or more, or --backend prompt."
-        )
+    require_labels(config)
     return None
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from citeprompt.errors import InputError
 from citeprompt.experiment.bootstrap import answers_of, interval, resampled_f1
+from citeprompt.experiment.folder import REPORT
 from citeprompt.experiment.run_names import name_runs
 from citeprompt.experiment.stored import METRICS, PREDICTIONS, Run, load_run
 from citeprompt.files import PathName, protect_inputs
@@ -42,7 +43,7 @@ def rank(runs: Runs, out: PathName | None = None) -> list[Ranking]:
     names = titles([group[0].metrics for group in groups.values()])
     rankings = list(map(_ranking, names, groups.values()))
     if out is not None:
-        own = (METRICS, PREDICTIONS, "report.html")
+        own = (METRICS, PREDICTIONS, REPORT)
         protect_inputs(Path(out), [folder / name for folder in found for name in own])
         write_comparison(rankings, Path(out))
     return rankings

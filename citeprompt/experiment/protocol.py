@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from citeprompt.backends.task import Task
 from citeprompt.citation import Citation
@@ -38,7 +39,7 @@ class Protocol:
     held_out: Sequence[str] = ()
     final: Fold | None = None  # for the saved model, if that is not the first fold's
 
-    @property
+    @cached_property
     def scored(self) -> Rows:
         return {place: row for fold in self.folds for place, row in fold.scored.items()}
 

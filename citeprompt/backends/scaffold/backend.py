@@ -21,7 +21,7 @@ from citeprompt.backends.scaffold.settings import (
     default_settings,
 )
 from citeprompt.backends.scaffold.states import frozen_encoder
-from citeprompt.backends.task import Task, Trained
+from citeprompt.backends.task import Task, Trained, require_labels
 from citeprompt.config import Config
 from citeprompt.data.dataset import load_dataset
 from citeprompt.errors import InputError
@@ -35,9 +35,7 @@ READS = ("encoder", "corpus")
 
 def check(config: Config, scheme: Scheme) -> object:
     settings = default_settings(config).changed(config.settings, f"the {config.backend} backend")
-    if config.shots == 0:
-        cure = "Use --shots 1 or more, or --backend prompt."
-        raise InputError(f"the {config.backend} backend needs labels. {cure}")
+    require_labels(config)
     if config.shots and settings.scicite:
         raise InputError("with --shots, SciCite's labels are not read. Leave out scicite=true.")
     checksums = None
