@@ -1,5 +1,6 @@
 """The user's cache, which several commands may share at once."""
 
+import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,29 +9,62 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from citeprompt.files import atomic, remove, remove_drafts
+from citeprompt.files import atomic, remove, remove_drafts, write_json
+
+_SIZES = ".sizes"  # of an entry's files, to notice one that was cut short or cleaned away
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("CITEPROMPT_CACHE") or user_cache_path("citeprompt"))
 
 
-def cached(kind: str, key: str, build: Callable[[Path], None], keep: int | None = None) -> Path:
-    """The cache's folder for `key`. If it is missing, `build` fills an empty folder first.
+def cached(kind: str, key: str, build: Callable[[Path], None], room: int | None = None) -> Path:
+    """The cache's folder for `key`. If it is missing or damaged, `build` fills an empty one first.
 
-    With `keep`, only that many entries of this kind stay, those used last.
+    With `room`, the other entries of this kind that were used longest ago go, until the rest fit
+    in that many bytes.
     """
     entry = cache_folder() / kind / key
     entry.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(entry.with_name(f".{key}.lock")):
-        if not entry.exists():
+    with _lock(entry):
+        if not _is_whole(entry):
             remove_drafts(entry)
             with atomic(entry) as draft:
                 draft.mkdir()
                 build(draft)
+                write_json(draft / _SIZES, _sizes(draft))
         entry.touch()
-    if keep:
-        for stale in sorted(entry.parent.glob("[!.]*"), key=os.path.getmtime)[:-keep]:
-            with FileLock(stale.with_name(f".{stale.name}.lock")), suppress(FileNotFoundError):
-                remove(stale.rename(stale.with_name(f".draft-stale-{stale.name}")))
+    if room:
+        _trim(entry, room)
     return entry
+
+
+def drop(entry: Path) -> None:
+    with _lock(entry), suppress(FileNotFoundError):
+        remove_drafts(entry)
+        remove(entry.rename(entry.with_name(f".draft-dropped-{entry.name}")))
+
+
+def _lock(entry: Path) -> FileLock:
+    return FileLock(entry.with_name(f".{entry.name}.lock"))
+
+
+def _sizes(entry: Path) -> dict[str, int]:
+    return {path.name: path.stat().st_size for path in entry.iterdir()}
+
+
+def _is_whole(entry: Path) -> bool:
+    try:
+        return bool(json.loads((entry / _SIZES).read_bytes()).items() <= _sizes(entry).items())
+    except (FileNotFoundError, ValueError):
+        return False
+
+
+def _trim(newest: Path, room: int) -> None:
+    entries = []
+    for entry in newest.parent.glob("[!.]*"):
+        with suppress(FileNotFoundError):  # another process has just dropped it
+            entries.append((entry == newest, entry.stat().st_mtime_ns, _sizes(entry), entry))
+    for kept, _, sizes, entry in sorted(entries, key=lambda it: it[:2], reverse=True):
+        if (room := room - sum(sizes.values())) < 0 and not kept:
+            drop(entry)

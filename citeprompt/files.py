@@ -75,6 +75,20 @@ def atomic(path: Path) -> Iterator[Path]:
         remove(draft)
 
 
+@contextmanager
+def sole_writer(lock: Path, out: Path) -> Iterator[None]:
+    """Hold the file `lock`, or refuse to write to `out`."""
+    from filelock import FileLock, Timeout
+
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(lock).acquire(blocking=False)
+    except Timeout:
+        raise InputError("another command is writing here. Wait, or change --out.", out) from None
+    with held:
+        yield
+
+
 def remove_drafts(path: Path) -> None:
     """Clear what a killed `atomic(path)` left. Only for a path that nobody else is writing."""
     for abandoned in path.parent.glob(f".draft-*-{path.name}"):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from citeprompt.files import FORMAT_VERSION, atomic, checksum, write_json
 from citeprompt.scheme import Scheme
 
 Scores = NDArray[np.float32]  # one row a citation, one column a label
+Real = TypeVar("Real", bound=np.floating[Any])
 MANIFEST = "citeprompt.json"
 CARD = "README.md"
 
@@ -31,6 +32,25 @@ class Scorer(Protocol):
 
     def save(self, folder: Path) -> None:
         """Write all that its loader needs into an existing folder, without pickle."""
+
+
+@dataclass(frozen=True)
+class Blend:
+    """The sum of two scorers, whose files share a folder."""
+
+    main: Scorer
+    partner: Scorer
+
+    @property
+    def kind(self) -> str:
+        return f"{self.main.kind}+{self.partner.kind}"
+
+    def logits(self, citations: Sequence[Citation]) -> Scores:
+        return self.main.logits(citations) + self.partner.logits(citations)
+
+    def save(self, folder: Path) -> None:
+        self.main.save(folder)
+        self.partner.save(folder)
 
 
 @dataclass(frozen=True)
@@ -76,6 +96,6 @@ def check_model_folder(folder: Path, overwrite: bool) -> None:
         raise InputError("this holds other files. Save the model in a new folder.", folder)
 
 
-def softmax(logits: Scores) -> Scores:
+def softmax(logits: NDArray[Real]) -> NDArray[Real]:
     raised = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return np.asarray(raised / raised.sum(axis=-1, keepdims=True), np.float32)
+    return np.asarray(raised / raised.sum(axis=-1, keepdims=True))

@@ -19,7 +19,8 @@ import citeprompt
 from citeprompt.data.dataset import load_dataset
 from citeprompt.experiment.metrics import scores_of
 from citeprompt.files import atomic
-from citeprompt.report.card import label_scores
+from citeprompt.report.markup import markdown
+from citeprompt.report.tables import label_table
 
 TEACHER = "google-bert/bert-base-uncased"
 SENTENCES = {"scicite": 12_000, "acl-arc": 8_000}  # of the corpus, beside the training split
@@ -112,7 +113,7 @@ def build(name: str, corpus: Path) -> None:
             for title, it in scores.items()
         ),
         loss=model.about["distilled"]["forms"][-1]["loss"],
-        by_label=label_scores(scores["Sentence, heading and marker"]),
+        by_label=markdown([label_table(teacher.metrics | scores["Sentence, heading and marker"])]),
         data=DATA[name],
     )
     model.save(ROOT.resolve() / "citeprompt" / "shipped" / "models" / name, card)

@@ -5,13 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from sklearn.metrics import f1_score
 
 from citeprompt import __version__
 from citeprompt.backends.device import device
 from citeprompt.backends.encoder import encoder_key, load_encoder
-from citeprompt.backends.few_shot import fit_verbalizer
+from citeprompt.backends.few_shot import fit_correction
 from citeprompt.backends.fine_tune import fine_tune, one_hot
 from citeprompt.backends.open_prompt import CitationTemplate
 from citeprompt.backends.readout import ReadoutModel, load
@@ -19,10 +20,12 @@ from citeprompt.backends.recipes import WARM_UP, Recipe, recipe_of
 from citeprompt.backends.refinement import support_logits
 from citeprompt.backends.task import Task, Trained
 from citeprompt.backends.template import load_templates
+from citeprompt.backends.tfidf import Regression, fit_terms
 from citeprompt.backends.warm_up import lesson_of, reads_examples
 from citeprompt.cache import cached
 from citeprompt.config import Config
 from citeprompt.files import as_paths, fingerprint, read_json, stamp, write_json
+from citeprompt.model import Blend, Scorer
 from citeprompt.progress import log
 from citeprompt.scheme import Scheme
 from citeprompt.verbalizer.expand import default_label_words
@@ -31,7 +34,7 @@ from citeprompt.verbalizer.label_words import LabelWords, load_label_words
 from citeprompt.verbalizer.support import draw_support, shipped_support
 
 READS = ("encoder", "template", "verbalizer", "recipe", "corpus")
-KEPT_WARM_UPS = 10  # each is as large as the encoder
+WARM_UP_BYTES = 5 * 2**30  # in the cache; each is as large as the encoder
 default_settings = recipe_of
 
 
@@ -45,14 +48,19 @@ def train(task: Task, recipe: Recipe) -> Trained:
     # Cues learnt from many labels would tell the model nothing that the labels don't.
     warm = bool(recipe.warm_up and task.unlabelled) and (few or not reads_examples(task.scheme))
     model, details = _warmed(task, recipe) if warm else _pretrained(task, recipe)
+    scorer: Scorer = model
     if task.train and warm and few:
-        fit_verbalizer(model, task, recipe.anchoring)
+        rows = np.array([it["rows"] + 0.5 for it in details["warm_up"]["labels"].values()])
+        scorer = Blend(model, fit_correction(model, rows / rows.sum(), task, recipe.anchoring))
     elif task.train:
         targets = one_hot(task.targets(task.train), labels)
         validate = partial(_dev_score, model, task) if recipe.best_epoch and task.dev else None
         history = fine_tune(model, task.train, targets, recipe, task.stage("Training"), validate)
         details |= {"loss": history.curve()}
-    return Trained(model, details | _weighted_words(model))
+        if recipe.terms:
+            partner = fit_terms(task, Regression(balance=recipe.balance))
+            scorer = Blend(model, partner.times(recipe.terms))
+    return Trained(scorer, details | _weighted_words(model))
 
 
 def _dev_score(model: ReadoutModel, task: Task) -> float:
@@ -110,7 +118,7 @@ def _warmed(task: Task, recipe: Recipe) -> tuple[ReadoutModel, dict[str, Any]]:
         details |= {"loss": history.curve(), "warm_up": lesson.report} | _weighted_words(model)
         write_json(folder / "details.json", details)
 
-    folder = cached("warm-ups", key, warm_up, keep=KEPT_WARM_UPS)
+    folder = cached("warm-ups", key, warm_up, WARM_UP_BYTES)
     model = load(folder)
     model.freeze(key)
     return model, read_json(folder / "details.json")

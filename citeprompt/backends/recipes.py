@@ -15,10 +15,9 @@ class Recipe(Tuning):
     word_weights: bool = True
     best_epoch: bool = False  # keep the epoch with the best macro-F1 on dev, and not the last
     warm_up: int = Field(default=0, ge=0)  # weakly labelled sentences to train on first
-    few: int = Field(
-        default=0, ge=0
-    )  # up to this many rows a label, only the verbalizer is fitted to them
-    anchoring: float = Field(default=0.3, gt=0)  # how firmly it is then held to its warm self
+    few: int = Field(default=0, ge=0)  # up to this many rows a label, a warm encoder is not tuned
+    anchoring: float = Field(default=0.1, gt=0)  # how small the correction is then kept
+    terms: float = Field(default=0.0, ge=0)  # the weight of a TF-IDF model beside a tuned encoder
 
     @property
     def needs_dev(self) -> bool:
@@ -31,6 +30,7 @@ DEFAULT = Recipe(
     word_rate=0.01,
     warm_up=4000,
     few=64,
+    terms=1.0,
     context=True,
     context_dropout=0.1,
     epochs=2,
@@ -53,6 +53,7 @@ WARM_UP = {
     "few": 0,
     "best_epoch": False,
     "anchoring": 1.0,
+    "terms": 0.0,
 }
 
 

@@ -10,10 +10,6 @@ from scipy.special import log_softmax
 Floats = NDArray[np.float64]
 
 
-def softmax(scores: Floats) -> Floats:
-    return np.asarray(np.exp(log_softmax(scores, axis=1)))
-
-
 def fit_softmax(
     features: Any,
     targets: Floats,

@@ -13,8 +13,9 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from citeprompt.backends.cues import Sentences
-from citeprompt.backends.regression import Floats, fit_softmax, softmax
+from citeprompt.backends.regression import Floats, fit_softmax
 from citeprompt.citation import Citation
+from citeprompt.model import softmax
 from citeprompt.scheme import Scheme
 from citeprompt.sections import SECTIONS
 

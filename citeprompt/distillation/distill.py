@@ -11,6 +11,7 @@ import pandas as pd
 
 from citeprompt.backends.readout import ReadoutModel
 from citeprompt.backends.task import Stage
+from citeprompt.backends.terms import TermModel
 from citeprompt.citation import Citation
 from citeprompt.distillation.graph import graph_of
 from citeprompt.distillation.student import STUDENT, TEACHING, Teaching, taught
@@ -22,7 +23,7 @@ from citeprompt.files import PathName, as_paths, atomic, checksum, fingerprint, 
 from citeprompt.inference.exported import ExportedScorer
 from citeprompt.inference.load import load_model, model_folder
 from citeprompt.inference.quantisation import in_int8
-from citeprompt.model import MANIFEST, Model, Scores, check_model_folder
+from citeprompt.model import MANIFEST, Blend, Model, Scorer, Scores, check_model_folder
 from citeprompt.progress import log, progress
 from citeprompt.report.card import distilled_card
 from citeprompt.report.scores import confusion, macro_f1
@@ -50,13 +51,13 @@ def distill(
     protect_inputs(out, [folder, *as_paths(corpus), *as_paths(data), *as_paths(student)])
     check_model_folder(out, overwrite)
     teacher = load_model(folder)
-    if student is None and not isinstance(teacher.scorer, ReadoutModel):
+    if student is None and not isinstance(_parts(teacher)[0].scorer, ReadoutModel):
         raise InputError(
             "only a prompt or linear model exports at full size. Use a student.", model
         )
     texts = texts_of(teacher, data, as_paths(corpus), teaching.sentences, student is not None)
     key = fingerprint(checksum(folder / MANIFEST), texts.taught, str(student), dict(teaching))
-    with resumable(out.with_name(f".{out.name}.unfinished"), key) as work:
+    with resumable(out.with_name(f".{out.name}.unfinished"), key, out) as work:
         truth, speed = _timed(teacher, texts.checked)
         rows = [_row("teacher", truth, speed, truth, teacher, texts.checked)]
         for name, form in _forms(teacher, student, texts, teaching, work):
@@ -84,27 +85,36 @@ def distill(
 def _forms(
     teacher: Model, student: PathName | None, texts: Texts, teaching: Teaching, work: Path
 ) -> Iterator[tuple[str, Model]]:
-    """From the fastest to the most faithful."""
+    """From the fastest to the most faithful. A model of terms is fast, so each form keeps it."""
+    slow, terms = _parts(teacher)
     if student is not None:
-        chances = _soft_labels(teacher, texts.taught, work)
+        chances = _soft_labels(slow, texts.taught, work)
         stage = Stage("Teaching", checkpoint=work / "student.safetensors")
         pupil = taught(str(student), texts.taught, chances, teaching, stage)
-        for name, scorer in _exports(pupil):
-            temperature = 1.0
+        for name, exported in _exports(pupil):
+            scorer, temperature = _with(exported, terms and terms.times(1 / slow.temperature)), 1.0
             if texts.dev:
-                temperature = fitted_temperature(
-                    scorer.logits(texts.dev), _gold(teacher, texts.dev)
-                )
+                gold = _gold(teacher, texts.dev)
+                temperature = fitted_temperature(scorer.logits(texts.dev), gold)
             yield f"student, {name}", Model(teacher.scheme, scorer, temperature)
-    if isinstance(teacher.scorer, ReadoutModel):
-        for name, scorer in _exports(teacher.scorer):
-            yield f"full size, {name}", replace(teacher, scorer=scorer)
+    if isinstance(slow.scorer, ReadoutModel):
+        for name, exported in _exports(slow.scorer):
+            yield f"full size, {name}", replace(teacher, scorer=_with(exported, terms))
+
+
+def _parts(model: Model) -> tuple[Model, TermModel | None]:
+    if isinstance(model.scorer, Blend) and isinstance(model.scorer.partner, TermModel):
+        return replace(model, scorer=model.scorer.main), model.scorer.partner
+    return model, None
+
+
+def _with(scorer: Scorer, terms: TermModel | None) -> Scorer:
+    return Blend(scorer, terms) if terms else scorer
 
 
 def _exports(model: ReadoutModel) -> Iterator[tuple[str, ExportedScorer]]:
     graph = graph_of(model)
     yield "int8", ExportedScorer(in_int8(graph), model.prompter)
-    yield "partly int8", ExportedScorer(in_int8(graph, keep_narrowing=True), model.prompter)
     yield "float32", ExportedScorer(graph, model.prompter)
 
 

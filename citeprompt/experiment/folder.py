@@ -1,14 +1,12 @@
 """A run's folder while the run is under way: its lock, its finished fits and its checkpoints."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from citeprompt.errors import InputError
 from citeprompt.experiment.stored import METRICS, PREDICTIONS
-from citeprompt.files import read_json, remove
+from citeprompt.files import read_json, remove, sole_writer
 
 MODEL, REPORT = "model", "report.html"
 _WORK = ".unfinished"
@@ -39,28 +37,25 @@ def is_done(folder: Path, key: str, overwrite: bool) -> bool:
 
 
 @contextmanager
-def resumable(place: Path, key: str) -> Iterator[Path]:
+def resumable(place: Path, key: str, out: Path) -> Iterator[Path]:
     """Yield a scratch folder under `place`, which the same job finds again if it is cut short."""
-    work = place / key
-    work.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(place / "lock").acquire(timeout=0)
-    except Timeout:
-        raise InputError("another command is writing here. Wait, or change --out.", place) from None
-    try:
-        with lock:
+    with ExitStack() as lock:
+        lock.enter_context(sole_writer(place / "lock", out))
+        (work := place / key).mkdir(exist_ok=True)
+        try:
             yield work
-    except InputError:
-        if not any(path.is_file() for path in place.glob("*/**/*")):  # nothing to go on from
-            remove(place)
-        raise
+        except InputError:
+            if not any(path.is_file() for path in place.glob("*/**/*")):  # nothing to go on from
+                lock.close()
+                remove(place)
+            raise
     remove(place)
 
 
 @contextmanager
 def working_in(folder: Path, key: str) -> Iterator[Path]:
     """Yield a hidden folder to build a run's results in; they take their places once all exist."""
-    with resumable(folder / _WORK, key) as work:
+    with resumable(folder / _WORK, key, folder) as work:
         yield work
         (folder / METRICS).unlink(missing_ok=True)
         for name in _RESULTS:

@@ -1,11 +1,12 @@
 """Opening a saved or built-in model."""
 
+from functools import reduce
 from importlib import import_module
 from pathlib import Path
 
 from citeprompt.errors import InputError, choices
 from citeprompt.files import PathName, check_format, checksum, read_json
-from citeprompt.model import MANIFEST, Model
+from citeprompt.model import MANIFEST, Blend, Model
 from citeprompt.scheme import parse_scheme
 from citeprompt.shipped import shipped
 
@@ -16,7 +17,7 @@ LOADERS = {
     "onnx": "citeprompt.inference.exported",
     "prompt": "citeprompt.backends.readout",
     "scaffold": "citeprompt.backends.scaffold.model",
-    "tfidf": "citeprompt.backends.tfidf",
+    "tfidf": "citeprompt.backends.terms",
 }
 
 
@@ -44,11 +45,13 @@ def load_model(name: PathName = DEFAULT_MODEL) -> Model:
     try:
         check_format(manifest, "model", path)
         scheme = parse_scheme(manifest["scheme"], path)
-        loader, temperature = LOADERS[manifest["kind"]], float(manifest["temperature"])
+        loaders = [LOADERS[kind] for kind in manifest["kind"].split("+")]
+        temperature = float(manifest["temperature"])
         checksums, about = dict(manifest["sha256"]), dict(manifest["about"])
     except (AttributeError, KeyError, TypeError) as error:
         raise InputError(f"the model's manifest is damaged ({error!r}). {cure}", path) from None
     for file, expected in checksums.items():
         if not (folder / file).is_file() or checksum(folder / file) != expected:
             raise InputError(f"this file of the model is missing or damaged. {cure}", folder / file)
-    return Model(scheme, import_module(loader).load(folder), temperature, about)
+    scorer = reduce(Blend, (import_module(loader).load(folder) for loader in loaders))
+    return Model(scheme, scorer, temperature, about)

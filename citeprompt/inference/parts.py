@@ -6,14 +6,12 @@ written first and the part is then renamed into place, so a part that is there i
 
 import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from citeprompt import __version__
 from citeprompt.data.table import Columns
@@ -24,6 +22,7 @@ from citeprompt.files import (
     fingerprint,
     read_json,
     remove,
+    sole_writer,
     stamp,
     write_json,
 )
@@ -65,7 +64,7 @@ def write_parts(
     job: Job, folder: Path, format: str, overwrite: bool, account: Account
 ) -> list[Path]:
     parts = _plan(job, folder.absolute(), format)
-    with _alone_in(folder):
+    with sole_writer(folder / RECEIPTS / "lock", folder):
         done = _resume(parts, folder, overwrite, retry=job.grobid is not None)
         todo = [part for part in parts if part.key not in done]
         if done:
@@ -201,14 +200,3 @@ def _key_of(part: Path) -> str:
 
 def _receipt(folder: Path, key: str) -> Path:
     return folder / RECEIPTS / f"{key}.receipt"
-
-
-@contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    (folder / RECEIPTS).mkdir(parents=True, exist_ok=True)
-    try:
-        held = FileLock(folder / RECEIPTS / "lock").acquire(blocking=False)
-    except Timeout:
-        raise InputError("another command is writing here. Wait for it to end.", folder) from None
-    with held:
-        yield

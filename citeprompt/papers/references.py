@@ -8,7 +8,7 @@ YEAR = r"(?:1[5-9]|20)\d\d"
 _YEAR = re.compile(rf"(?<!\d){YEAR}(?!\d)")
 # In running text, not a page, a volume or a part of an arXiv number.
 _LONE_YEAR = re.compile(rf"(?<![\d/–-])(?<!\d[.:]){YEAR}(?![\d/–]|[.-]\d)")
-_DOI = re.compile(r"10\.\d{4,9}/[^\s\"{}]+")
+_DOI = re.compile(r"10\.\d{4,9}(?:\.\d{1,9}){0,3}/[^\s\"{}]+")
 
 
 def reference(title: object = None, year: object = None, doi: object = None) -> Reference:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from citeprompt.report.markup import markdown, markdown_text
-from citeprompt.report.tables import Table, percent, spread
+from citeprompt.report.tables import Table, label_table, percent, spread
 
 _LIMITS = (
     "## Limits\n\nIt reads one sentence at a time, and knows only these labels. Expect lower "
@@ -38,7 +38,7 @@ def run_card(metrics: Mapping[str, Any], about: Mapping[str, Any]) -> str:
             f"## Scores\n\nIn percent, on {data['scored_on']} ({data['rows']['test']:,} rows), "
             f"over {seeds} seed{'s' * (seeds > 1)}: macro-F1 "
             f"{spread(metrics['macro_f1'], seeds)}, accuracy "
-            f"{spread(metrics['accuracy'], seeds)}.\n\n{label_scores(metrics)}"
+            f"{spread(metrics['accuracy'], seeds)}.\n\n{markdown([label_table(metrics)])}"
         )
     notes = (f"{note}\n" for note in metrics["notes"])
     return fitted_card(metrics["scheme"]["labels"], about, *sections, *notes)
@@ -77,15 +77,4 @@ def forms_table(forms: Sequence[Mapping[Any, Any]]) -> Table:
         header,
         rows,
         f"Agreement is with the teacher. Loss is in points of {measure}.",
-    )
-
-
-def label_scores(scores: Mapping[str, Any]) -> str:
-    seeds, names = len(scores["seeds"]), ("precision", "recall", "f1")
-    rows = [
-        [label, *(spread(it[name], seeds) for name in names), f"{it['support']:,}"]
-        for label, it in scores["labels"].items()
-    ]
-    return markdown(
-        [Table("Scores by label", ["Label", "Precision", "Recall", "F1", "Rows"], rows)]
     )

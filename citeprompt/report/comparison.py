@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from citeprompt.progress import duration
 from citeprompt.report.plot import Plot, Point, category_axis, number_axis
 from citeprompt.report.tables import (
     BLANK,
     FEW_LABELS,
     Best,
     Table,
-    duration,
     scored_on,
     spread,
 )

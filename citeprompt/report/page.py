@@ -4,6 +4,7 @@ from pathlib import Path
 
 from citeprompt import __version__
 from citeprompt.files import atomic
+from citeprompt.progress import duration
 from citeprompt.report import tables
 
 COLOURS = 8  # the classes c0 to c7 of style.css; the last is grey
@@ -22,7 +23,7 @@ def write_page(template: str, path: Path, **context: object) -> None:
     environment.globals.update(version=__version__, COLOURS=COLOURS)
     environment.filters.update(
         counted=tables.counted,
-        duration=tables.duration,
+        duration=duration,
         percent=tables.percent,
         spread=tables.spread,
         number="{:,}".format,

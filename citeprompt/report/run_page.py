@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from citeprompt.progress import duration
 from citeprompt.report.page import write_page
 from citeprompt.report.plot import Plot, Point, number_axis
 from citeprompt.report.scores import confusion
-from citeprompt.report.tables import Table, duration, label_table, percent, shots_name
+from citeprompt.report.tables import Table, label_table, percent, shots_name
 
 MAX_ERRORS = 25
 MAX_CONFUSIONS = 15
-MAX_LOSS_POINTS = 200
 
 
 def write_run_page(metrics: Mapping[str, Any], predictions: pd.DataFrame, path: Path) -> None:
@@ -69,10 +69,8 @@ def _loss_plot(loss: Sequence[Sequence[float | None]]) -> Plot | None:
     points = points[np.isfinite(points).all(axis=1)]
     if len(points) < 2:
         return None
-    windows = np.array_split(points, min(len(points), MAX_LOSS_POINTS))
-    means = np.array([window.mean(axis=0) for window in windows])
     return Plot(
         number_axis("Step", 0, max(points[:, 0].max(), 6)),  # six, so that ticks are whole steps
-        number_axis("Loss", min(means[:, 1].min(), 0), means[:, 1].max()),
-        {"Loss": [Point(step, value) for step, value in means.tolist()]},
+        number_axis("Loss", min(points[:, 1].min(), 0), points[:, 1].max()),
+        {"Loss": [Point(step, value) for step, value in points.tolist()]},
     )

@@ -32,13 +32,6 @@ def spread(score: Mapping[str, float] | None, seeds: int) -> str:
     return percent(score["mean"]) + (f" ± {percent(score['std'])}" if seeds > 1 else "")
 
 
-def duration(seconds: float) -> str:
-    if seconds < 100:
-        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
-    hours, minutes = divmod(round(seconds / 60), 60)
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
-
-
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -10,8 +10,7 @@ from typing import Any
 
 from citeprompt.data.columns import Row, whole_number
 from citeprompt.data.table import Columns
-
-_DOI = re.compile(r"10\.\d+(?:\.\d+)*/\S+")
+from citeprompt.papers.references import doi_in
 
 _Name = tuple[str, int | None]  # a title without case, accents and punctuation, and a year
 
@@ -101,8 +100,8 @@ class Tally:
 
 def doi_of(cell: object) -> str | None:
     """The bare DOI in a cell, in lower case: DOIs ignore case."""
-    match = _DOI.search(cell[:500]) if isinstance(cell, str) else None
-    return match[0].rstrip(".,;").lower() if match else None
+    doi = doi_in(cell)
+    return doi and doi.lower()
 
 
 @lru_cache(maxsize=4096)

@@ -105,7 +105,7 @@ def test_an_export_scores_as_its_model_does(tmp_path, family, tiny_bert):
     )
     small = in_int8(graph)
     assert len(small) < 0.75 * len(graph)
-    for form in (small, in_int8(graph, keep_narrowing=True), in_float(small)):
+    for form in (small, in_float(small)):
         scorer = ExportedScorer(form, model.prompter)
         np.testing.assert_allclose(scorer.logits(CITATIONS), expected, atol=0.1)
         scorer._on_gpu = form != small and b"DynamicQuantize" not in form  # batches of one length

@@ -2,6 +2,7 @@
 
 import io
 import random
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,7 +12,7 @@ from reportlab.platypus import BaseDocTemplate, Frame, PageBreak, PageTemplate, 
 
 from citeprompt.errors import InputError
 from citeprompt.papers.citations import citations_of
-from citeprompt.papers.pdf import read_pdf, words
+from citeprompt.papers.pdf import read_pdf, streams, words
 
 NAMES = ["Alpha", "Bravo", "Müller", "van Delta", "Echo", "Foxtrot"]
 TITLES = [
@@ -417,3 +418,17 @@ def test_limits(monkeypatch, limit, message):
     monkeypatch.setattr(words, limit, 1)
     with pytest.raises(InputError, match=message):
         read_pdf(drawn(column(72, 200, *LEFT), column(72, 200, *RIGHT)), "x.pdf")
+
+
+@pytest.mark.parametrize("filters", [1, 2])
+def test_a_small_file_that_unpacks_to_too_much(monkeypatch, filters):
+    monkeypatch.setattr(streams, "MAX_UNPACKED_BYTES", 2**20)
+    packed = b" " * (2**20 + 1)
+    for _ in range(filters):
+        packed = zlib.compress(packed)
+    whole = drawn(column(72, 200, *LEFT))
+    added = b"\n90 0 obj\n<</Filter[%s]%%s>>\nstream\n" % (b"/FlateDecode" * filters)
+    with pytest.raises(InputError, match="unpack to over 1 MB"):
+        read_pdf(whole + added % b"" + packed + b"\nendstream", "x.pdf")
+    picture = whole + added % b"/Subtype /Image" + packed + b"\nendstream"
+    assert read_pdf(picture, "x.pdf") == read_pdf(whole, "x.pdf")

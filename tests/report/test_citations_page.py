@@ -89,11 +89,11 @@ def test_any_markers_leave_the_sentence_whole(page_of):
 
 @pytest.mark.parametrize("papers", [[MARKUP], [MARKUP, "another"]])
 def test_users_text_stays_text(page_of, papers):
-    more = {"reference_doi": f"10.1/{MARKUP}", "reference_title": MARKUP + "\ud800"}
+    more = {"reference_doi": f"10.1000/a{MARKUP[1:]}", "reference_title": MARKUP + "\ud800"}
     rows = [row(MARKUP, "img", MARKUP, MARKUP, MARKUP, paper=it, **more) for it in papers]
     page = page_of(rows, scheme_from_names([MARKUP, "other"]))
     assert not page.xpath("//img | //*[@src or @onerror]")
-    assert page.xpath("//a[text()='DOI']/@href") == ["https://doi.org/10.1/%22%3E%3Cimg"]
+    assert page.xpath("//a[text()='DOI']/@href") == ["https://doi.org/10.1000/a%3E%3Cimg"]
 
 
 def test_many_papers_are_counted_across_batches(page_of, monkeypatch):

@@ -39,7 +39,7 @@ def test_scores_matrix_and_errors(make_run, report):
 def test_details_are_shown_and_stay_text(make_run, report):
     cues = [["rare", 1], ["idle", 0], [MARKUP, 7]]
     details = {
-        "loss": [[step, 1 / step] for step in range(1, 5000)] + [[5000, float("nan")]],
+        "loss": [[step, 1 / step] for step in range(1, 200)] + [[200, float("nan")]],
         "templates": [MARKUP],
         "label_words": {MARKUP: [[f"word{n}", 1 / n] for n in range(1, 300)], "b": []},
         "dropped_words": {"frequency": 1200, "relevance": 3},
@@ -55,7 +55,7 @@ def test_details_are_shown_and_stay_text(make_run, report):
         assert shown in words(page)
     [line] = page.xpath("//polyline/@points")
     heights = [float(point.split(",")[1]) for point in line.split()]
-    assert len(heights) == 200
+    assert len(heights) == 199
     assert heights == sorted(heights)  # the loss falls
 
 

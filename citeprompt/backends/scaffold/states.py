@@ -1,7 +1,6 @@
 """The frozen encoder, and the cache that lets it see each sentence once."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -23,7 +22,7 @@ from citeprompt.backends.encoder import (
 )
 from citeprompt.backends.loop import save_tensors
 from citeprompt.backends.prompter import BARE, Prompt, Prompter
-from citeprompt.cache import cache_folder, cached
+from citeprompt.cache import cache_folder, cached, drop
 from citeprompt.citation import Citation
 from citeprompt.files import FORMAT_VERSION, fingerprint
 from citeprompt.progress import progress
@@ -97,27 +96,11 @@ def cached_states(
         try:
             take(shard)
         except (FileNotFoundError, SafetensorError):
-            _drop(shard)
+            drop(shard)
     with progress("Encoding", sum(len(it.ids) for it in missing.values()), "token") as bar:
         while names := list(missing)[:SHARD]:
             tokens = sum(len(missing[name].ids) for name in names)
-            take(cached(_KIND, f"{key}-{fingerprint(names)}", partial(write, names)))
-            _trim()
+            name = f"{key}-{fingerprint(names)}"
+            take(cached(_KIND, name, partial(write, names), MAX_CACHE_BYTES))
             bar.update(tokens)
     return states
-
-
-def _trim() -> None:
-    """Drop the shards that were used longest ago, of any encoder, until the rest fit."""
-    shards = []
-    for shard in (cache_folder() / _KIND).glob("[!.]*"):
-        with suppress(OSError):  # another process has just dropped it
-            shards.append((shard.stat().st_mtime_ns, (shard / _FILE).stat().st_size, shard))
-    room = MAX_CACHE_BYTES
-    for _, size, shard in sorted(shards, reverse=True):
-        if (room := room - size) < 0:
-            _drop(shard)
-
-
-def _drop(shard: Path) -> None:
-    shutil.rmtree(shard, ignore_errors=True)

@@ -18,6 +18,7 @@ from pypdfium2 import raw
 
 from citeprompt.errors import InputError
 from citeprompt.papers.formats import MAX_PAPER_BYTES, TOO_LARGE
+from citeprompt.papers.pdf.streams import check_unpacked_size
 
 MAX_PAGES = 1000
 MAX_CHARACTERS = 5_000_000
@@ -76,6 +77,7 @@ def read_pages(data: bytes, name: str) -> tuple[list[Page], str]:
     """The pages, and the title that the file's properties give."""
     if len(data) > MAX_PAPER_BYTES:
         raise InputError(TOO_LARGE, name)
+    check_unpacked_size(data, name)
     try:
         with _PDFIUM, closing(pdfium.PdfDocument(data)) as document:
             return list(_pages(document, name)), _stated_title(document)
