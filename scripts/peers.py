@@ -182,7 +182,11 @@ def setfit(request):
     data = Dataset.from_dict({"text": request["train_texts"], "label": request["train_labels"]})
     with tempfile.TemporaryDirectory() as folder:
         plan = TrainingArguments(folder, save_strategy="no", report_to="none", **request["plan"])
-        Trainer(model, plan, data).train()
+        fast = torch.cpu._is_avx512_bf16_supported()
+        with torch.autocast("cpu", enabled=fast, cache_enabled=False):
+            trainer = Trainer(model, plan, data)
+            trainer.train_embeddings(data["text"], data["label"])
+        trainer.train_classifier(data["text"], data["label"])
     predict, intents = rate(len(request["texts"]), lambda: model.predict(request["texts"]))
     return {"predict": predict, "intents": intents.tolist()}
 
