@@ -7,25 +7,32 @@ import argparse
 import logging
 
 import citeprompt
+from citeprompt.data.dataset import load_dataset
+from citeprompt.experiment.metrics import scores_of
+from citeprompt.report.tables import spread
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", nargs="+")
+    parser.add_argument("corpus", nargs="*")
     parser.add_argument("--encoder")
     parser.add_argument("--data", nargs="+", default=["scicite", "acl-arc"])
     parser.add_argument("--shots", nargs="+", default=[0, 1, 2, 5, 10])
+    parser.add_argument("--seeds", type=int)
     parser.add_argument("--score-on", default="test")
     parser.add_argument("--out", default="runs/default")
     options = vars(parser.parse_args())
     logging.basicConfig(format="%(message)s")
     logging.getLogger("citeprompt").setLevel(logging.INFO)
-    print("| Data | Shots | Seeds | Macro-F1 | Accuracy |\n|---|--:|--:|--:|--:|")
+    print("| Data | Shots | Seeds | Macro-F1 | Accuracy | Calibration error | Unseen text |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for data in options.pop("data"):
+        known = {citation.text for citation in load_dataset(data).train}
         for run in citeprompt.run(data, **options):
-            config = run.metrics["config"]
-            scores = (run.metrics[name] for name in ("macro_f1", "accuracy"))
-            cells = " | ".join(f"{100 * it['mean']:.1f} ± {100 * it['std']:.1f}" for it in scores)
+            config, rows = run.metrics["config"], run.predictions
+            new = scores_of(rows[~rows.text.isin(known)], list(run.metrics["labels"]))["macro_f1"]
+            scores = [run.metrics[name] for name in ("macro_f1", "accuracy", "calibration_error")]
+            cells = " | ".join(spread(score, config["seeds"]) for score in [*scores, new])
             shots = "all" if config["shots"] is None else config["shots"]
             print(f"| {data} | {shots} | {config['seeds']} | {cells} |", flush=True)
 

@@ -35,6 +35,7 @@ from citeprompt.verbalizer.support import draw_support, shipped_support
 
 READS = ("encoder", "template", "verbalizer", "recipe", "corpus")
 WARM_UP_BYTES = 5 * 2**30  # in the cache; each is as large as the encoder
+TERM_ROWS = 2000  # past so many labels, a model of terms has ever less to add to the encoder
 default_settings = recipe_of
 
 
@@ -58,8 +59,8 @@ def train(task: Task, recipe: Recipe) -> Trained:
         history = fine_tune(model, task.train, targets, recipe, task.stage("Training"), validate)
         details |= {"loss": history.curve()}
         if recipe.terms:
-            partner = fit_terms(task, Regression(balance=recipe.balance))
-            scorer = Blend(model, partner.times(recipe.terms))
+            weight = recipe.terms * min(1, TERM_ROWS / len(task.train))
+            scorer = Blend(model, fit_terms(task, Regression()).times(weight))
     return Trained(scorer, details | _weighted_words(model))
 
 
