@@ -47,7 +47,7 @@ def rate(count, work):
 
 def prompting(python, encoder, data, words):
     from citeprompt.backends.fine_tune import fine_tune, one_hot
-    from citeprompt.backends.recipes import Recipe
+    from citeprompt.backends.recipes import DEFAULT, Recipe
     from citeprompt.backends.task import Stage
 
     rows = random.Random(0).sample(data.test, 400)
@@ -56,22 +56,28 @@ def prompting(python, encoder, data, words):
         "OpenPrompt, as in the paper": ask_peer(python, "openprompt", request),
         "transformers, float32, sorted": ask_peer(python, "transformers", request),
     }
-    estimator = citeprompt.CitePromptClassifier(
-        encoder=encoder, recipe="paper", settings={"epochs": 1}
-    )
-    model = estimator.fit(data.train[:40]).model_.scorer  # one step, as the peers have had
     targets = one_hot([0] * len(rows), len(words))
-    found["CitePrompt"] = ours = {
-        "predict": rate(len(rows), lambda: model.logits(rows))[0],
-        "train": rate(
-            len(rows), lambda: fine_tune(model, rows, targets, Recipe(epochs=1), Stage())
-        )[0],
-        "gigabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
-    }
-    print("| | Predicts | We are faster by | Trains | We are faster by | Peak GiB |")
+
+    def ours(recipe, tuning):
+        settings = {"epochs": 1, "min_steps": 0, "warm_up": 0, "terms": 0}
+        estimator = citeprompt.CitePromptClassifier(
+            encoder=encoder, recipe=recipe, settings=settings
+        )
+        model = estimator.fit(data.train[:40]).model_.scorer  # a start, as the peers have had
+        tuning = tuning.model_copy(update=settings | {"batch_size": 40})
+        return {
+            "predict": rate(len(rows), lambda: model.logits(rows))[0],
+            "train": rate(len(rows), lambda: fine_tune(model, rows, targets, tuning, Stage()))[0],
+            "gigabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
+        }
+
+    found["CitePrompt, the default recipe"] = ours("default", DEFAULT)  # the smaller peak first
+    found["CitePrompt, the paper's recipe"] = ours("paper", Recipe())
+    slowest = found["OpenPrompt, as in the paper"]
+    print("| | Predicts | Ratio | Trains | Ratio | Peak GiB |")
     print("|---|--:|--:|--:|--:|--:|")
     for name, it in found.items():
-        cells = (f"{it[job]:.2f} | {ours[job] / it[job]:.1f}x" for job in ("predict", "train"))
+        cells = (f"{it[job]:.2f} | {it[job] / slowest[job]:.1f}x" for job in ("predict", "train"))
         print(f"| {name} | {' | '.join(cells)} | {it['gigabytes']:.1f} |")
 
 
@@ -107,7 +113,8 @@ def classifying(python, arguments, data, words):
 
     found["TF-IDF"] = ours(citeprompt.CitePromptClassifier(backend="tfidf").fit(data.train).model_)
     with tempfile.TemporaryDirectory() as folder:
-        citeprompt.distill(arguments.model, student=None, out=Path(folder, "exported"))
+        forms = citeprompt.distill(arguments.model, student=None, out=Path(folder, "exported"))
+        print(forms.to_string(), end="\n\n", flush=True)
         found["CitePrompt, BERT exported"] = ours(citeprompt.load_model(Path(folder, "exported")))
         found["CitePrompt, built-in"] = ours(citeprompt.load_model())
         rows = corpus_citations(arguments.corpus, WHOLE_PROCESS)
@@ -116,6 +123,8 @@ def classifying(python, arguments, data, words):
         lines = [json.dumps({name: getattr(it, name) for name in fields}) + "\n" for it in rows]
         table.write_text("".join(lines))
         one.write_text(lines[0])
+        some = [it.text for it in random.Random(0).sample(rows, 400)]
+        bert = ask_peer(python, "transformers", request | {"texts": some})["predict"]
         speed = len(rows) / whole_process(table, "--out", Path(folder, "out.csv"))
         cold = sorted(whole_process(one) for _ in range(5))[2]
     points = {
@@ -126,6 +135,7 @@ def classifying(python, arguments, data, words):
     for name, (pace, score) in sorted(points.items(), key=lambda pair: pair[1]):
         print(f"| {name} | {score:.1f} | {pace:,.1f} |")
     print(f"\nBuilt-in, whole process, {len(rows):,} corpus sentences: {speed:,.0f} a second")
+    print(f"Sorted BERT on 400 of them, once loaded: {bert:.1f} a second, so {speed / bert:.0f}x")
     print(f"One sentence from a cold start, median of five: {cold:.2f} s")
     if arguments.plot:
         plot(points, arguments.plot)
@@ -155,7 +165,7 @@ def main():
     parser.add_argument("--encoder", default=BERT)
     parser.add_argument("--model", type=Path)
     parser.add_argument("--corpus", nargs="+", help="papers with 15,000 citing sentences")
-    parser.add_argument("--setfit-steps", type=int, default=500)
+    parser.add_argument("--setfit-steps", type=int, default=200)
     parser.add_argument("--plot", type=Path, help="an SVG file; needs matplotlib")
     arguments = parser.parse_args()
     data = load_dataset("scicite")

@@ -5,22 +5,26 @@ import platform
 from functools import cache
 from pathlib import Path
 
-GROWTH = 1.7  # over what was in use, before the holes are handed back
+GROWTH = 1.25  # over what a few steps need, before the holes are handed back
+_SETTLING = 3  # steps that show what they need
 _TRIM_THRESHOLD, _MMAP_MAX = -1, -4  # from malloc.h
 _STATM = Path("/proc/self/statm")
 
 
 class _Heap:
     def __init__(self) -> None:
-        self._glibc, self._in_use = ctypes.CDLL(None), 0
+        self._glibc, self._steps, self._needed = ctypes.CDLL(None), 0, 0
         # By default each large tensor goes back to the system, only to be faulted in again.
-        self._glibc.mallopt(_TRIM_THRESHOLD, 2**30)
+        self._glibc.mallopt(_TRIM_THRESHOLD, 2**31 - 1)
         self._glibc.mallopt(_MMAP_MAX, 0)
 
     def tidy(self) -> None:
-        if _resident() > GROWTH * self._in_use:
+        self._steps += 1
+        if self._steps <= _SETTLING:
+            self._needed = _resident()
+        elif _resident() > GROWTH * self._needed:
             self._glibc.malloc_trim(0)
-            self._in_use = _resident()
+            self._steps = 0
 
 
 def tidy_heap() -> None:
