@@ -22,7 +22,11 @@ from citeprompt.files import atomic
 from citeprompt.report.markup import markdown
 from citeprompt.report.tables import label_table
 
-TEACHER = "google-bert/bert-base-uncased"
+TEACHERS = {  # chosen on held-out training rows and the dev splits
+    "scicite": {"encoder": "google-bert/bert-base-uncased", "terms": 0},
+    "acl-arc": {"encoder": "FacebookAI/roberta-base"},
+}
+LICENCES = {"google-bert/bert-base-uncased": "Apache-2.0", "FacebookAI/roberta-base": "MIT"}
 SENTENCES = {"scicite": 12_000, "acl-arc": 8_000}  # of the corpus, beside the training split
 DATA = {
     "scicite": "SciCite (Cohan, Ammar, van Zuylen and Cady, NAACL 2019): sentences from computer "
@@ -43,9 +47,10 @@ citeprompt classify paper.pdf --model {name}
 
 ## How it was made
 
-`scripts/build_models.py` trained a BERT-base prompt model with the default recipe (seed 0), which
-then taught MiniLM-L6 on {sentences:,} sentences. This is that student, in ONNX and int8. By
-`distill`'s check it loses {loss:.1f} points against its teacher, and it was kept for its speed.
+`scripts/build_models.py` trained a prompt model on `{encoder}` with the default recipe
+(seed 0), which then taught MiniLM-L6 on {sentences:,} sentences. This is that student, in ONNX and
+int8{terms}. By `distill`'s check it loses {loss:.1f} points against its teacher, and it was kept
+for its speed.
 
 ## Scores
 
@@ -61,8 +66,8 @@ In percent, on the test split, which had no part in training or in any choice.
 - Labels: {data}
 - Unlabelled sentences: the CC BY and public-domain papers that `verbalizers/CREDITS.md` lists, less
   any sentence that nearly matches a dev or test sentence.
-- Encoders: `google-bert/bert-base-uncased` and `sentence-transformers/all-MiniLM-L6-v2`, both under
-  Apache-2.0, as this model is.
+- Encoders: `{encoder}`, under {licence}, and `sentence-transformers/all-MiniLM-L6-v2`,
+  under Apache-2.0, as this model is.
 
 ## Limits
 
@@ -90,7 +95,7 @@ def scored(model, citations):
 
 
 def build(name: str, corpus: Path) -> None:
-    teacher = citeprompt.run(name, encoder=TEACHER, corpus=corpus, out=f"{name}-teacher")
+    teacher = citeprompt.run(name, corpus=corpus, out=f"{name}-teacher", **TEACHERS[name])
     student = Path(f"{name}-student")
     if not student.exists():
         options = {"corpus": corpus, "sentences": SENTENCES[name], "max_loss": 100}
@@ -106,6 +111,9 @@ def build(name: str, corpus: Path) -> None:
     keys = ("macro_f1", "accuracy", "calibration_error")
     card = CARD.format(
         name=name,
+        encoder=(encoder := TEACHERS[name]["encoder"]),
+        licence=LICENCES[encoder],
+        terms=", with the teacher's model of terms" * ("tfidf" in model.scorer.kind),
         labels=", ".join(model.scheme.names),
         sentences=model.about["distilled"]["sentences"],
         scores="\n".join(

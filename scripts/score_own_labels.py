@@ -74,7 +74,7 @@ def main():
         run = citeprompt.run(table, scheme=scheme, shots=SHOTS, out=folder / "run", **options)
         ours = [seed["macro_f1"] for seed in run.metrics["seeds"]]
         theirs = [
-            setfit(given.python, table, scheme, seed, folder / f"setfit-{seed}.txt")
+            setfit(given.python, table, scheme, seed, given.out / f"{name}-setfit-{seed}.txt")
             for seed in range(given.seeds)
         ]
         cells = (

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import citeprompt
@@ -22,6 +23,14 @@ def test_models_give_the_runs_predictions(model):
     rows = citeprompt.classify(STORED / "data" / "test.csv", STORED / model)
     assert rows.intent.tolist() == stored.intent.tolist()
     np.testing.assert_allclose(rows.confidence, stored.confidence, atol=0.03)
+
+
+@pytest.mark.parametrize("model", ["with-terms", "scaffold"])
+def test_the_other_kinds_of_model_give_their_stored_answers(model):
+    stored = pd.read_csv(STORED / f"{model}.csv")
+    rows = citeprompt.classify(STORED / "data" / "test.csv", STORED / model)
+    assert rows.intent.tolist() == stored.intent.tolist()
+    np.testing.assert_allclose(rows.confidence, stored.confidence, atol=0.02)
 
 
 def test_the_run_compares():

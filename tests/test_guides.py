@@ -10,6 +10,8 @@ from statistics import mode
 import pandas as pd
 import pytest
 
+import citeprompt
+
 ROOT = Path(__file__).parents[1]
 JOBS = [
     re.findall(r"```(?:sh|python)\n(.*?)```", job, re.DOTALL)
@@ -78,6 +80,21 @@ def test_a_library_classifies_a_collection(shell):
     printed = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert printed.stdout.endswith("method result\n"), printed.stderr
     assert len(pd.read_parquet("intents")) == 54
+
+
+def test_the_built_in_models_tell_plain_sentences_apart():
+    sentences = {
+        "Background": "Parsing has been studied for decades (Aa, 1990; Bb, 2001).",
+        "Uses": "We use the parser of Aa (2003) to preprocess the corpus.",
+        "CompareOrContrast": "Unlike Aa (2003), our approach needs no parser.",
+        "Extends": "This paper extends our previous work (Aa, 2003).",
+        "Future": "In future work, we plan to try the method of Aa (2003).",
+    }
+    assert citeprompt.classify([*sentences.values()], "acl-arc").intent.tolist() == [*sentences]
+    assert citeprompt.classify([*sentences.values()][:2]).intent.tolist() == [
+        "background",
+        "method",
+    ]
 
 
 def test_the_example_paper(cli, tmp_path):

@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--model",
         default="scicite",
         metavar="NAME|DIR",
-        help="scicite (default), or the folder of a model or a run",
+        help="scicite (default), acl-arc, or the folder of a model or a run",
     )
     add("--tally", metavar="FILE", help="also write a table of how each cited work is used")
     add("--suggest", type=int, metavar="N", help="give only the N rows most worth labelling")

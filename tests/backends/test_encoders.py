@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from onnx import helper
+from onnxruntime import InferenceSession
 from tokenizers import ByteLevelBPETokenizer
 
 from citeprompt import Citation, InputError
@@ -15,7 +17,7 @@ from citeprompt.backends.readout import ReadoutModel, load
 from citeprompt.backends.template import load_templates, parse_template
 from citeprompt.distillation.graph import graph_of
 from citeprompt.inference.exported import ExportedScorer
-from citeprompt.inference.quantisation import in_float, in_int8
+from citeprompt.inference.quantisation import assembled, in_float, in_int8
 from citeprompt.verbalizer.kpt import KnowledgeableVerbalizer
 
 WORDS = {"a": ["background", "zzz"], "b": ["method", "technique", "unusualword"], "c": ["result"]}
@@ -110,6 +112,33 @@ def test_an_export_scores_as_its_model_does(tmp_path, family, tiny_bert):
         np.testing.assert_allclose(scorer.logits(CITATIONS), expected, atol=0.1)
         scorer._on_gpu = form != small and b"DynamicQuantize" not in form  # batches of one length
         np.testing.assert_allclose(scorer.logits(CITATIONS), expected, atol=0.1)
+
+
+@pytest.mark.parametrize("family", ["bert", "modernbert"])
+def test_no_score_depends_on_its_batch(tmp_path, family, tiny_bert):
+    model, chance = prompted(tmp_path, family, tiny_bert), random.Random(0)
+    words = " ".join(TEXTS).split()
+    rows = [Citation(" ".join(chance.choices(words, k=chance.randint(1, 30)))) for _ in range(60)]
+    together = model.logits(rows)
+    for size in (1, 2, 7, 25):
+        places = chance.sample(range(len(rows)), size)
+        apart = model.logits([rows[place] for place in places])
+        np.testing.assert_allclose(apart, together[places], atol=1e-4)
+
+
+@pytest.mark.parametrize("opset", [17, 18])
+def test_one_loud_token_costs_the_others_no_precision(opset):
+    chance = np.random.default_rng(0)
+    states, weights = chance.normal(size=(3, 200)), chance.normal(size=(200, 10))
+    states[0, 5] = 1000
+    nodes = [
+        helper.make_node("Gather", ["states", "readouts"], ["wide"]),
+        helper.make_node("MatMul", ["wide", "weights"], ["logits"]),
+    ]
+    arrays = {"states": states.astype(np.float32), "weights": weights.astype(np.float32)}
+    session = InferenceSession(in_int8(assembled(nodes, arrays, opset)))
+    (found,) = session.run(None, {"ids": np.zeros((3, 1), int), "readouts": np.arange(3)})
+    np.testing.assert_allclose(found[1:], (states @ weights)[1:], atol=0.8)
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta"])

@@ -45,6 +45,18 @@ def test_a_form_that_loses_too_much_is_not_saved(tiny_bert, tiny_data, tmp_path)
     assert not (tmp_path / "n").exists()
 
 
+def test_every_form_keeps_the_teachers_model_of_terms(tiny_bert, tiny_data, tmp_path):
+    # The random encoder stays untaught, so only the terms know the answers.
+    options = {"encoder": tiny_bert, "warm_up": 0, "min_steps": 0, "learning_rate": 1e-9}
+    run = citeprompt.run(tiny_data, out=tmp_path / "run", **options)
+    assert run.macro_f1 == 1
+    for name, student in (("whole", None), ("student", tiny_bert)):
+        forms = citeprompt.distill(run.folder, out=tmp_path / name, student=student, min_steps=0)
+        assert len(forms) == 2
+        rows = citeprompt.classify(tiny_data / "test.csv", tmp_path / name)
+        assert rows.intent.tolist() == rows.label.tolist()
+
+
 def test_out_destroys_nothing(tmp_path):
     shutil.copytree(TEACHER, tmp_path / "run")
     (tmp_path / "notes").mkdir()
