@@ -84,7 +84,7 @@ def jobs(shard):
             lambda n: (
                 None,
                 {"data": splits(n), "encoder": ENCODER, "out": "o"},
-                ONE_EPOCH | {"few": 0, "warm_up": n // 4},
+                ONE_EPOCH | {"warm_up": 0},
             ),
         ),
         "compare": ("runs", (1, 4, 40), lambda n: (runs(n), {"out": "o.html"}, {})),

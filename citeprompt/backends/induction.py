@@ -30,13 +30,16 @@ def induce_scheme(scheme: Scheme, examples: Sequence[Citation], pool: Sequence[C
     shown = Sentences(examples)
     named = [[it for it in functions if _names(label, it)] for label in scheme.labels]
     borrowed = [list(own) for own in named]
+    least = [
+        4 if own else 2 for own in named
+    ]  # beside a telling name, a few hits are likelier luck
     for function in functions:
         hits = sum((shown.having(cue) for cue in function.cues), np.zeros(len(examples))) > 0
         claims = [i for i, own in enumerate(named) if function in own]
         if len(claims) > 1:  # it goes to the label whose name fits nothing else
             for i in (i for i in claims if len(named[i]) > min(len(named[j]) for j in claims)):
                 borrowed[i].remove(function)
-        elif not claims and (owner := _owner(hits, owned, least=2)) is not None:
+        elif not claims and (owner := _owner(hits, owned, least)) is not None:
             borrowed[owner].append(function)
     phrases = _phrases(shown, owned, pool)
     labels = []
@@ -70,13 +73,13 @@ def _is_remainder(label: Label, named: Sequence[Label]) -> bool:
     return only_mentions or not _NEGATIONS.isdisjoint(label.words)
 
 
-def _owner(hits: NDArray[np.bool_], owned: NDArray[np.bool_], least: int) -> int | None:
+def _owner(hits: NDArray[np.bool_], owned: NDArray[np.bool_], least: Sequence[int]) -> int | None:
     """The label whose examples hold something far more often than any other's do."""
     counts = owned[hits].sum(0)
     rates = counts / np.maximum(owned.sum(0), 1)
     best = int(rates.argmax())
     clear = rates[best] >= max(0.2, 2 * np.delete(rates, best).max())
-    return best if counts[best] >= least and clear else None
+    return best if counts[best] >= least[best] and clear else None
 
 
 def _phrases(
@@ -91,7 +94,7 @@ def _phrases(
             if holds.indptr[column + 1] - holds.indptr[column] < 3:
                 continue
             hits = holds[:, column].toarray()[:, 0] > 0
-            if (owner := _owner(hits, owned, least=3)) is not None:
+            if (owner := _owner(hits, owned, [3] * len(found))) is not None:
                 own = hits[owned[:, owner]]
                 luck = binom.sf(own.sum() - 1, len(own), usual[column])
                 if luck <= CHANCE and usual[column] <= MAX_USUAL:

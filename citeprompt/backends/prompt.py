@@ -16,7 +16,7 @@ from citeprompt.backends.few_shot import fit_correction
 from citeprompt.backends.fine_tune import fine_tune, one_hot
 from citeprompt.backends.open_prompt import CitationTemplate
 from citeprompt.backends.readout import ReadoutModel, load
-from citeprompt.backends.recipes import WARM_UP, Recipe, recipe_of
+from citeprompt.backends.recipes import DEFAULT, SHORT_WARM_UP, WARM_UP, Recipe, recipe_of
 from citeprompt.backends.refinement import support_logits
 from citeprompt.backends.task import Task, Trained
 from citeprompt.backends.template import load_templates
@@ -114,7 +114,10 @@ def _warmed(task: Task, recipe: Recipe) -> tuple[ReadoutModel, dict[str, Any]]:
         model, details = _pretrained(first, recipe)
         stage = replace(first.stage("Warm-up"), repeats=task.fits_left if examples else 1)
         targets = torch.tensor(lesson.chances, dtype=torch.float32)
-        history = fine_tune(model, lesson.citations, targets, tuning, stage)
+        short = SHORT_WARM_UP if len(targets) < DEFAULT.warm_up else {}
+        history = fine_tune(
+            model, lesson.citations, targets, tuning.model_copy(update=short), stage
+        )
         model.save(folder)
         details |= {"loss": history.curve(), "warm_up": lesson.report} | _weighted_words(model)
         write_json(folder / "details.json", details)

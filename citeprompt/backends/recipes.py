@@ -55,6 +55,9 @@ WARM_UP = {
     "anchoring": 1.0,
     "terms": 0.0,
 }
+# Fewer sentences than the default get as many steps, or the model learns only the labels' shares.
+# All of them are then drawn, so weights must do for the rare labels what the draw would have.
+SHORT_WARM_UP = {"batch_size": 8, "min_steps": 250, "learning_rate": 6e-5, "balance": 0.3}
 
 
 def recipe_of(config: Config) -> Recipe:

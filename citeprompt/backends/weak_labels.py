@@ -56,9 +56,9 @@ def _evidence(
     votes: NDArray[np.float64], citations: Sequence[Citation], scheme: Scheme
 ) -> tuple[Floats, Floats]:
     """The log-likelihood of each sentence's cues and section by label, and the labels' shares."""
-    rates = (votes > 0).mean(0)
-    cued = rates > 0
-    shares = rates * PRECISION / RECALL
+    cued = np.array([bool(label.cues) for label in scheme.labels])
+    rates = np.maximum((votes > 0).sum(0), 0.5) / len(votes)  # silent cues mean a rare label
+    shares = cued * rates * PRECISION / RECALL
     shares[~cued] = max(1 - shares.sum(), MIN_REMAINDER * shares.sum()) / max((~cued).sum(), 1)
     shares /= shares.sum()
     astray = np.clip(rates * (1 - PRECISION) / (1 - shares), 1e-6, RECALL / 2)

@@ -1,6 +1,7 @@
 """Growing each label's anchors into a list of label words."""
 
 from difflib import get_close_matches
+from functools import lru_cache
 
 from citeprompt.progress import log
 from citeprompt.scheme import Label, Scheme
@@ -11,6 +12,7 @@ from citeprompt.verbalizer.label_words import LabelWords
 NEIGHBOURS = 100
 
 
+@lru_cache(maxsize=1)  # a run asks for every fit, and should be warned once
 def default_label_words(scheme: Scheme) -> LabelWords:
     """The scheme's label words from the embeddings that ship with the package."""
     return expand(scheme, shipped_embeddings())
@@ -29,7 +31,7 @@ def _expand(label: Label, embeddings: Embeddings, neighbours: int) -> list[str]:
         if (vector := embeddings.vector(anchor)) is None:
             near = get_close_matches(anchor.lower(), embeddings.words, cutoff=0.75)
             log.warning(
-                f"The corpus seldom or never has {anchor!r}, an anchor of {label.name}, "
+                f"The embeddings lack {anchor!r}, an anchor of {label.name}, "
                 "so it is kept without neighbours."
                 + (f" Near spellings: {', '.join(near)}." if near else "")
             )

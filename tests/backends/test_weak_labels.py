@@ -88,3 +88,10 @@ def test_a_corpus_is_kept_clear_of_held_out_sentences(tmp_path):
     (tmp_path / "c.csv").write_text(f"text,label\n{near},method\n{other},method\n{other},result\n")
     kept = corpus_citations(tmp_path / "c.csv", 10, [held])
     assert [(it.text, it.label) for it in kept] == [(other, None)]
+
+
+def test_a_label_whose_cues_never_fire_is_rare_and_not_the_remainder(tiny_data):
+    data = load_dataset(tiny_data)
+    scheme = replace(data.scheme, labels=(*data.scheme.labels, Label("thanks", cues=("thank",))))
+    chances = weak_labels([replace(it, label=None) for it in data.train], scheme).chances
+    assert chances[:, -1].mean() < 0.03

@@ -155,6 +155,10 @@ def test_one_table_is_cross_validated_then_fitted_whole(run, tiny_data, tmp_path
     assert ",'=Neutral," in (done.folder / "predictions.csv").read_text()
 
 
+def test_a_small_table_warms_up_for_several_epochs(run):
+    assert run(shots=0).metrics["details"]["loss"][-1][0] == 70  # ten, in batches of eight
+
+
 def test_with_no_rows_to_score_on_the_model_is_saved(run, tiny_data, tmp_path):
     done = run(own_table(tiny_data, tmp_path / "mine.csv", 9), shots=3, seeds=None)
     assert done.macro_f1 is None
