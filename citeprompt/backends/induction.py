@@ -30,9 +30,7 @@ def induce_scheme(scheme: Scheme, examples: Sequence[Citation], pool: Sequence[C
     shown = Sentences(examples)
     named = [[it for it in functions if _names(label, it)] for label in scheme.labels]
     borrowed = [list(own) for own in named]
-    least = [
-        4 if own else 2 for own in named
-    ]  # beside a telling name, a few hits are likelier luck
+    least = [4 if own else 2 for own in named]  # beside a telling name, fewer are likely luck
     for function in functions:
         hits = sum((shown.having(cue) for cue in function.cues), np.zeros(len(examples))) > 0
         claims = [i for i, own in enumerate(named) if function in own]
