@@ -9,6 +9,7 @@ takes the BERT model that reproduce_citeprompt.py trains on all of SciCite.
 
 import argparse
 import json
+import os
 import random
 import resource
 import subprocess
@@ -17,11 +18,15 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+import onnxruntime
+from onnx import helper
 from sklearn.metrics import f1_score
 
 import citeprompt
 from citeprompt.data.dataset import load_dataset
 from citeprompt.data.unlabelled import corpus_citations
+from citeprompt.inference.quantisation import assembled, in_int8
 from citeprompt.verbalizer.label_words import load_label_words
 
 BERT = "google-bert/bert-base-uncased"
@@ -89,6 +94,29 @@ def whole_process(*words):
     return time.perf_counter() - began
 
 
+def int8_limit(citations):
+    """Sentences a second, if the built-in model did nothing but its products at a core's best."""
+    width, rows = 384, 512  # MiniLM's width
+    arrays = {
+        "states": np.ones((rows, width), np.float32),
+        "weights": np.ones((width, 4 * width), np.float32),
+    }
+    nodes = [
+        helper.make_node("Gather", ["states", "readouts"], ["read"]),
+        helper.make_node("MatMul", ["read", "weights"], ["logits"]),
+    ]
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(in_int8(assembled(nodes, arrays)), options)
+    given = {"ids": np.zeros((rows, 1), np.int64), "readouts": np.arange(rows)}
+    best = max(rate(rows * 4 * width**2, lambda: session.run(None, given))[0] for _ in range(200))
+    prompts = citeprompt.load_model().scorer.prompter.prompts(citations)
+    tokens = np.mean([len(prompt.ids) for prompt in prompts])
+    products = (tokens * (5 * 12 + 2) + 10) * width**2  # the last layer is read at one token
+    print(f"int8: {2 * best / 1e9:.0f} GOPS a core; a test sentence has {tokens:.0f} tokens")
+    return os.cpu_count() * best / products
+
+
 def classifying(python, arguments, data, words):
     names = data.scheme.names
     gold, texts = [names.index(it.label) for it in data.test], [it.text for it in data.test]
@@ -137,6 +165,7 @@ def classifying(python, arguments, data, words):
     print(f"\nBuilt-in, whole process, {len(rows):,} corpus sentences: {speed:,.0f} a second")
     print(f"Sorted BERT on 400 of them, once loaded: {bert:.1f} a second, so {speed / bert:.0f}x")
     print(f"One sentence from a cold start, median of five: {cold:.2f} s")
+    print(f"The limit of the built-in model on the test split: {int8_limit(data.test):,.0f}")
     if arguments.plot:
         plot(points, arguments.plot)
 

@@ -5,6 +5,7 @@ python scripts/score_default_recipe.py CORPUS --encoder google-bert/bert-base-un
 
 import argparse
 import logging
+from pathlib import Path
 
 import citeprompt
 from citeprompt.data.dataset import load_dataset
@@ -26,15 +27,18 @@ def main() -> None:
     logging.getLogger("citeprompt").setLevel(logging.INFO)
     print("| Data | Shots | Seeds | Macro-F1 | Accuracy | Calibration error | Unseen text |")
     print("|---|--:|--:|--:|--:|--:|--:|")
+    out, shots = Path(options.pop("out")), options.pop("shots")
     for data in options.pop("data"):
         known = {citation.text for citation in load_dataset(data).train}
-        for run in citeprompt.run(data, **options):
+        for k in shots:
+            run = citeprompt.run(
+                data, shots=k, out=out / f"{data}-{k}-{options['score_on']}", **options
+            )
             config, rows = run.metrics["config"], run.predictions
             new = scores_of(rows[~rows.text.isin(known)], list(run.metrics["labels"]))["macro_f1"]
             scores = [run.metrics[name] for name in ("macro_f1", "accuracy", "calibration_error")]
             cells = " | ".join(spread(score, config["seeds"]) for score in [*scores, new])
-            shots = "all" if config["shots"] is None else config["shots"]
-            print(f"| {data} | {shots} | {config['seeds']} | {cells} |", flush=True)
+            print(f"| {data} | {k} | {config['seeds']} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

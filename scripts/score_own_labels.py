@@ -60,7 +60,7 @@ def main():
     parser.add_argument("corpus", nargs="*")
     parser.add_argument("--encoder")
     parser.add_argument("--data", nargs="+", default=["acl-arc", "3c"])
-    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--blind", action="store_true")
     parser.add_argument("--out", type=Path, default=Path("runs/own-labels"))
     given = parser.parse_args()
@@ -74,7 +74,7 @@ def main():
         run = citeprompt.run(table, scheme=scheme, shots=SHOTS, out=folder / "run", **options)
         ours = [seed["macro_f1"] for seed in run.metrics["seeds"]]
         theirs = [
-            setfit(given.python, table, scheme, seed, given.out / f"{name}-setfit-{seed}.txt")
+            setfit(given.python, table, scheme, seed, folder / f"setfit-{seed}.txt")
             for seed in range(given.seeds)
         ]
         cells = (
