@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -33,10 +34,15 @@ def cached(kind: str, key: str, build: Callable[[Path], None], room: int | None 
                 draft.mkdir()
                 build(draft)
                 write_json(draft / _SIZES, _sizes(draft))
-        entry.touch()
+        mark_used(entry)
     if room:
         _trim(entry, room)
     return entry
+
+
+def mark_used(entry: Path) -> None:
+    with suppress(FileNotFoundError):  # another process has just dropped it
+        os.utime(entry, ns=(now := time.time_ns(), now))  # finer than the file system's own clock
 
 
 def drop(entry: Path) -> None:

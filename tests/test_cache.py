@@ -18,7 +18,6 @@ def entry(key, built, room=None):
         time.sleep(0.02)  # so that threads meet
         (folder / "file").write_text(key * 1000)
 
-    time.sleep(0.02)  # so that file times differ
     return cached("kind", key, build, room)
 
 

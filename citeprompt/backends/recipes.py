@@ -46,7 +46,7 @@ DEFAULT = Recipe(
 # The settings that the warm-up fixes for itself, so that changing them never repeats it.
 WARM_UP = {
     "epochs": 1,
-    "min_steps": 30,
+    "min_steps": 0,
     "batch_size": 16,
     "learning_rate": 4e-5,
     "balance": 0.0,

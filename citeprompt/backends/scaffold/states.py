@@ -1,8 +1,6 @@
 """The frozen encoder, and the cache that lets it see each sentence once."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -22,7 +20,7 @@ from citeprompt.backends.encoder import (
 )
 from citeprompt.backends.loop import save_tensors
 from citeprompt.backends.prompter import BARE, Prompt, Prompter
-from citeprompt.cache import cache_folder, cached, drop
+from citeprompt.cache import cache_folder, cached, drop, mark_used
 from citeprompt.citation import Citation
 from citeprompt.files import FORMAT_VERSION, fingerprint
 from citeprompt.progress import progress
@@ -85,8 +83,7 @@ def cached_states(
             names = missing.keys() & file.keys()
             states.update((missing.pop(name), file.get_tensor(name)) for name in names)
         if names:
-            with suppress(OSError):
-                os.utime(shard)
+            mark_used(shard)
 
     def write(names: list[str], folder: Path) -> None:
         encoded = encode([missing[name] for name in names])
