@@ -127,11 +127,9 @@ def classifying(python, arguments, data, words):
         "train_labels": [names.index(it.label) for it in data.train],
         "plan": {"num_iterations": 1, "max_steps": arguments.setfit_steps, "max_length": 128},
     }
-    found = {"BERT, transformers, float32, sorted": ask_peer(python, "transformers", request)}
-    same = found["BERT, transformers, float32, sorted"]["intents"]  # as the parity test shows
-    found["OpenPrompt, as in the paper"] = ask_peer(python, "openprompt", request) | {
-        "intents": same
-    }
+    found = {"BERT, sorted": ask_peer(python, "transformers", request)}
+    same = found["BERT, sorted"]["intents"]  # as the parity test shows
+    found["OpenPrompt"] = ask_peer(python, "openprompt", request) | {"intents": same}
     found["BERT, ONNX Runtime, int8"] = ask_peer(python, "onnx_int8", request)
     found["SetFit on MiniLM-L6"] = ask_peer(python, "setfit", request)
 
@@ -161,7 +159,7 @@ def classifying(python, arguments, data, words):
     }
     print("| | Macro-F1 | Sentences a second |\n|---|--:|--:|")
     for name, (pace, score) in sorted(points.items(), key=lambda pair: pair[1]):
-        print(f"| {name} | {score:.1f} | {pace:,.1f} |")
+        print(f"| {name} | {score:.1f} | {pace:,.2f} |")
     print(f"\nBuilt-in, whole process, {len(rows):,} corpus sentences: {speed:,.0f} a second")
     print(f"Sorted BERT on 400 of them, once loaded: {bert:.1f} a second, so {speed / bert:.0f}x")
     print(f"One sentence from a cold start, median of five: {cold:.2f} s")
