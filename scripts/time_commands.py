@@ -20,6 +20,7 @@ from pathlib import Path
 
 import citeprompt
 from citeprompt.data.dataset import load_dataset
+from citeprompt.files import remove
 
 ENCODER = "distilbert/distilbert-base-uncased"
 ONE_EPOCH = {"epochs": 1, "min_steps": 0}
@@ -99,7 +100,7 @@ def jobs(shard):
 def measured(*words):
     """Wall seconds and peak MB."""
     for path in [*Path().glob("o"), *Path().glob("o.*")]:
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
+        remove(path)
     with tempfile.TemporaryDirectory() as cache:
         timed = ["/usr/bin/time", "-f", "%M", sys.executable, *map(str, words)]
         began, env = time.perf_counter(), os.environ | {"CITEPROMPT_CACHE": cache}

@@ -100,7 +100,7 @@ class Tally:
 
 def doi_of(cell: object) -> str | None:
     """The bare DOI in a cell, in lower case: DOIs ignore case."""
-    doi = doi_in(cell)
+    doi = doi_in(cell[:500]) if isinstance(cell, str) else None
     return doi and doi.lower()
 
 
